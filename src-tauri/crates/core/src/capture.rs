@@ -1,0 +1,88 @@
+//! One request as it was captured, before anything is decided about it.
+
+use crate::{
+    digest::{Digest, Digester},
+    headers::{self, Header},
+    scrub,
+    time::Timestamp,
+    vocabulary::Word,
+};
+
+/// The largest body that is kept.
+pub const BODY_LIMIT: usize = 16 << 20;
+
+crate::words! {
+    /// What the user's app made of a delivery. A 200 shows only receipt, so it is `unknown`.
+    #[derive(Default)]
+    Outcome {
+        #[default]
+        Unknown = 0 "unknown",
+        Succeeded = 1 "succeeded",
+        Failed = 2 "failed",
+    }
+}
+
+crate::words! {
+    /// A channel on which Shopify may deliver without a signature.
+    Channel {
+        EventBridge = 1 "eventbridge",
+        PubSub = 2 "pubsub",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Capture {
+    /// The source's own id for this record.
+    pub reference: Option<String>,
+    pub received_at: Option<Timestamp>,
+    pub url: Option<String>,
+    pub headers: Vec<Header>,
+    /// Absent when the body was past [`BODY_LIMIT`].
+    pub body: Option<Vec<u8>>,
+    pub succeeded: bool,
+    pub error: Option<String>,
+    pub reply_status: Option<u16>,
+    pub attempts: Option<u32>,
+    pub channel: Option<Channel>,
+}
+
+impl Capture {
+    pub fn outcome(&self) -> Outcome {
+        if self.error.is_some() || self.reply_status.is_some_and(|status| !(200..300).contains(&status)) {
+            Outcome::Failed
+        } else if self.succeeded {
+            Outcome::Succeeded
+        } else {
+            Outcome::Unknown
+        }
+    }
+
+    /// Removes what must not be stored: values of headers off the allow-list, and credentials in URLs.
+    pub fn drop_credentials(&mut self, added_headers: &[String]) {
+        headers::withhold(&mut self.headers, added_headers);
+        self.url = self.url.as_deref().map(scrub::url);
+        self.error = self.error.as_deref().map(|error| scrub::urls_in(error).into_owned());
+    }
+
+    /// Equal for two readings of one record: its ref, time, headers (in any order or case), body and outcome.
+    /// Attempts are left out, because a queue counts each look at a message.
+    pub fn fingerprint(&self, body: Option<Digest>) -> i64 {
+        let mut headers: Vec<_> = (self.headers.iter())
+            .map(|header| {
+                (header.name.to_ascii_lowercase(), header.value.as_deref().filter(|_| header.is_always_kept()))
+            })
+            .collect();
+        headers.sort_unstable();
+        let mut digester = Digester::default();
+        digester.part(self.reference.as_deref().unwrap_or_default());
+        digester.part(self.received_at.unwrap_or_default().0.to_le_bytes());
+        digester.part(body.unwrap_or_default().0);
+        digester.part([self.outcome().code()]);
+        digester.part(self.error.as_deref().unwrap_or_default());
+        for (name, value) in headers {
+            digester.part(name);
+            digester.part(value.unwrap_or_default());
+        }
+        i64::from_le_bytes(digester.finish().prefix())
+    }
+}

@@ -1,0 +1,33 @@
+//! Every decision Hookproof makes, as pure functions: no I/O and no clock.
+//!
+//! A delivery is first [inspected](inspect::inspect) on its own (signature, envelope, payload), which can run on any
+//! thread, and then [judged](judge::judge) against a ledger. The listener, import and replay all take these two steps.
+
+pub mod capture;
+pub mod card;
+pub mod dedup;
+pub mod diff;
+pub mod digest;
+pub mod effects;
+pub mod envelope;
+pub mod explain;
+pub mod failure;
+pub mod findings;
+pub mod headers;
+pub mod inspect;
+pub mod json;
+pub mod judge;
+pub mod payload;
+pub mod query;
+pub mod review;
+pub mod rules;
+pub mod sandbox;
+pub mod scrub;
+pub mod signature;
+pub mod state;
+pub mod time;
+pub mod version;
+pub mod vocabulary;
+
+/// A delivery's number in its workspace.
+pub type DeliveryId = i64;

@@ -1,0 +1,51 @@
+//! Drops credentials from URLs before they are stored.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::{Captures, Regex};
+
+const DROPPED: &str = "…";
+
+/// A URL or request path without its user, password, fragment, query values (but `shop`) and token-like segments.
+pub fn url(url: &str) -> String {
+    let url = url.split('#').next().unwrap_or_default();
+    let (place, query) = url.split_once('?').map_or((url, None), |(place, query)| (place, Some(query)));
+    let (mut kept, path) = match place.split_once("://") {
+        Some((scheme, rest)) => {
+            let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            (format!("{scheme}://{}", authority.rsplit('@').next().unwrap_or_default()), path)
+        }
+        None => (String::new(), place),
+    };
+    let segments: Vec<_> = path.split('/').map(|part| if is_token(part) { DROPPED } else { part }).collect();
+    kept += &segments.join("/");
+    for (index, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
+        kept.push(if index == 0 { '?' } else { '&' });
+        match pair.split_once('=') {
+            Some(("shop", _)) => kept += pair,
+            Some((name, _)) => kept += &format!("{name}={DROPPED}"),
+            None => kept += DROPPED,
+        }
+    }
+    kept
+}
+
+/// Long, and not a word or a plain number.
+fn is_token(segment: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| segment.bytes().any(|byte| test(&byte));
+    let mixed = has(u8::is_ascii_digit) || (has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase));
+    segment.len() >= 16 && has(u8::is_ascii_alphabetic) && mixed && !segment.ends_with(".myshopify.com")
+}
+
+/// Text in which each URL has been through [`url`].
+pub fn urls_in(text: &str) -> Cow<'_, str> {
+    static URL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"[a-zA-Z][a-zA-Z0-9+]*://[^\s"'<>]+"#).expect("the pattern is valid"));
+    if !text.contains("://") {
+        return text.into();
+    }
+    URL.replace_all(text, |found: &Captures| match &found[0] {
+        code if code.starts_with("gid:") || code.starts_with("file:") => code.to_owned(),
+        address => url(address),
+    })
+}

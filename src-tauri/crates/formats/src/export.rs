@@ -1,0 +1,60 @@
+//! Files of an export, which appear whole or not at all and never replace another.
+
+use std::{
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use hookproof_core::digest::{Digest, Digester};
+use serde::Serialize;
+use tempfile::NamedTempFile;
+
+/// A file being written under a temporary name, readable by its owner alone. Dropping it deletes it.
+pub struct Draft {
+    file: BufWriter<NamedTempFile>,
+    destination: PathBuf,
+    digester: Digester,
+}
+
+/// A draft that is complete and on disk, but does not have its name yet.
+pub struct Sealed {
+    file: NamedTempFile,
+    destination: PathBuf,
+    pub digest: Digest,
+}
+
+impl Draft {
+    pub fn new(folder: &Path, name: &str) -> io::Result<Self> {
+        let destination = folder.join(name);
+        if destination.exists() {
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, format!("{name} is already there")));
+        }
+        Ok(Self { file: BufWriter::new(NamedTempFile::new_in(folder)?), destination, digester: Digester::default() })
+    }
+
+    pub fn line(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.write_line(serde_json::to_vec(value)?)
+    }
+
+    pub fn document(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.write_line(serde_json::to_vec_pretty(value)?)
+    }
+
+    fn write_line(&mut self, mut bytes: Vec<u8>) -> io::Result<()> {
+        bytes.push(b'\n');
+        self.digester.stream(&bytes);
+        self.file.write_all(&bytes)
+    }
+
+    pub fn seal(self) -> io::Result<Sealed> {
+        let file = self.file.into_inner()?;
+        file.as_file().sync_all()?;
+        Ok(Sealed { file, destination: self.destination, digest: self.digester.finish() })
+    }
+}
+
+impl Sealed {
+    pub fn publish(self) -> io::Result<()> {
+        Ok(self.file.persist_noclobber(self.destination).map(drop)?)
+    }
+}

@@ -1,0 +1,199 @@
+-- Times are nanoseconds since 1970. States, verdicts and decisions are the codes of the core crate's words.
+
+CREATE TABLE setting (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+-- Text that many rows share: shops, topics, object types, reasons.
+CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
+
+-- Never a secret. A removed key keeps its row, for the verdicts that name it.
+CREATE TABLE key (
+  id INTEGER PRIMARY KEY,
+  label TEXT NOT NULL,
+  status INTEGER NOT NULL,
+  home INTEGER NOT NULL,
+  place TEXT NOT NULL,
+  shops TEXT NOT NULL,
+  added_at INTEGER NOT NULL,
+  removed INTEGER NOT NULL DEFAULT 0,
+  -- Some isolated deliveries have not been tried with this key.
+  untried INTEGER NOT NULL DEFAULT 1
+);
+CREATE UNIQUE INDEX key_label ON key (label) WHERE NOT removed;
+
+CREATE TABLE rule (topic TEXT PRIMARY KEY, definition TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE view (name TEXT NOT NULL UNIQUE, query TEXT NOT NULL);
+INSERT INTO view VALUES
+  ('Bad signatures', 'sig:mismatch,missing,no_key'),
+  ('Privacy requests', 'topic:customers/data_request,customers/redact,shop/redact');
+
+-- The archive.
+
+CREATE TABLE import (id INTEGER PRIMARY KEY, at INTEGER NOT NULL);
+CREATE TABLE source (id INTEGER PRIMARY KEY, import INTEGER NOT NULL, name TEXT NOT NULL);
+
+CREATE TABLE delivery (
+  id INTEGER PRIMARY KEY,
+  -- When it was received or, if not dated, archived.
+  at INTEGER NOT NULL,
+  state INTEGER NOT NULL,
+  shop INTEGER,
+  topic INTEGER,
+  signature INTEGER NOT NULL,
+  key INTEGER,
+  dedup INTEGER,
+  original INTEGER,
+  version INTEGER,
+  against INTEGER,
+  failure INTEGER,
+  flags INTEGER NOT NULL,
+  outcome INTEGER NOT NULL,
+  dated INTEGER NOT NULL,
+  archived_at INTEGER NOT NULL,
+  triggered_at INTEGER,
+  -- A lower-case UUID is kept as its 16 bytes, anything else as text.
+  webhook_id,
+  event_id,
+  body_sha256 BLOB,
+  body_bytes INTEGER NOT NULL,
+  payload INTEGER NOT NULL,
+  kind INTEGER,
+  updated_at INTEGER,
+  object_type INTEGER,
+  object_id TEXT,
+  parent_type INTEGER,
+  parent_id TEXT,
+  label TEXT,
+  ref TEXT,
+  error TEXT,
+  reply_status INTEGER,
+  attempts INTEGER,
+  source INTEGER,
+  line INTEGER,
+  -- Room for the decisions, given up when they are written, so that judging never splits a page.
+  room BLOB
+);
+CREATE INDEX delivery_time ON delivery (at, id, topic, shop);
+CREATE INDEX delivery_state ON delivery (state, at) WHERE state > 4;
+CREATE INDEX delivery_original ON delivery (original) WHERE original IS NOT NULL;
+
+-- A delivery's URL, headers and body, as one zstd frame.
+CREATE TABLE content (delivery INTEGER PRIMARY KEY, packed BLOB NOT NULL);
+CREATE TRIGGER content_is_evidence BEFORE UPDATE ON content BEGIN SELECT RAISE(ABORT, 'a body is never rewritten'); END;
+
+-- Which records have been imported. Time leads the key, so an archive in order only appends.
+CREATE TABLE record (
+  received_at INTEGER NOT NULL,
+  fingerprint INTEGER NOT NULL,
+  source INTEGER NOT NULL,
+  copies INTEGER NOT NULL,
+  PRIMARY KEY (received_at, fingerprint, source)
+) WITHOUT ROWID;
+
+CREATE TABLE queue (
+  lane INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  delivery INTEGER NOT NULL,
+  email INTEGER,
+  PRIMARY KEY (lane, at, delivery)
+) WITHOUT ROWID;
+
+-- A card as each judgement or later event left it.
+CREATE TABLE history (
+  delivery INTEGER NOT NULL,
+  step INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  state INTEGER NOT NULL,
+  signature INTEGER NOT NULL,
+  key INTEGER,
+  failure INTEGER,
+  note TEXT,
+  PRIMARY KEY (delivery, step)
+) WITHOUT ROWID;
+CREATE TRIGGER history_is_not_changed BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
+CREATE TRIGGER history_is_not_cut BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
+
+-- Ids, names and addresses to look deliveries up by; see terms.rs.
+CREATE TABLE term (packed INTEGER PRIMARY KEY);
+
+-- The ledger.
+
+CREATE TABLE seen (
+  identity BLOB NOT NULL,
+  -- The first eight bytes of the body's digest.
+  body INTEGER NOT NULL,
+  first INTEGER NOT NULL,
+  committed INTEGER NOT NULL,
+  succeeded INTEGER NOT NULL,
+  PRIMARY KEY (identity, body)
+) WITHOUT ROWID;
+
+-- Every object that a verified delivery names. It is in the ledger once it has candidates.
+CREATE TABLE object (
+  id INTEGER PRIMARY KEY,
+  shop INTEGER NOT NULL,
+  type INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  candidates BLOB,
+  UNIQUE (key, type, shop)
+);
+
+-- The verified deliveries about each object: its own, and its children's.
+CREATE TABLE about (
+  object INTEGER NOT NULL,
+  delivery INTEGER NOT NULL,
+  own INTEGER NOT NULL,
+  PRIMARY KEY (object, delivery)
+) WITHOUT ROWID;
+
+-- Replays and batches.
+
+CREATE TABLE run (id INTEGER PRIMARY KEY AUTOINCREMENT, query TEXT NOT NULL, at INTEGER NOT NULL, report TEXT);
+CREATE TABLE run_item (
+  run INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  delivery INTEGER NOT NULL,
+  dedup INTEGER,
+  version INTEGER,
+  against INTEGER,
+  stamp INTEGER,
+  ground INTEGER NOT NULL,
+  reason INTEGER NOT NULL,
+  effects INTEGER NOT NULL,
+  rule INTEGER,
+  PRIMARY KEY (run, position)
+) WITHOUT ROWID;
+
+CREATE TABLE batch (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  created_by TEXT NOT NULL,
+  approval TEXT,
+  export TEXT
+);
+CREATE TABLE batch_item (
+  batch INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  delivery INTEGER NOT NULL,
+  status INTEGER NOT NULL,
+  ground INTEGER NOT NULL,
+  reason TEXT NOT NULL,
+  effects INTEGER,
+  waiver TEXT,
+  PRIMARY KEY (batch, position)
+) WITHOUT ROWID;
+
+-- The identities, events and business keys that approved batches have reserved.
+CREATE TABLE claim (token BLOB PRIMARY KEY, batch INTEGER NOT NULL, delivery INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX claim_item ON claim (batch, delivery);
+
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY,
+  at INTEGER NOT NULL,
+  who TEXT NOT NULL,
+  action TEXT NOT NULL,
+  what TEXT NOT NULL,
+  why TEXT
+);
+CREATE TRIGGER audit_is_not_changed BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
+CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;

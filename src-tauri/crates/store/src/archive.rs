@@ -1,0 +1,130 @@
+//! Deliveries going in, and their bytes coming out.
+
+use hookproof_core::{
+    DeliveryId, capture::Capture, card::Card, digest::Digest, inspect::Inspection, time::Timestamp, vocabulary::Word,
+};
+use rusqlite::params;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::{
+    Lane, Result, Store, Writer, pack,
+    values::{code, id_value, nanos},
+};
+
+/// Where in an import a record stood.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub source: i64,
+    pub line: i64,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Origin {
+    pub import: i64,
+    pub file: String,
+    pub line: i64,
+}
+
+pub(crate) fn flag_bits(card: &Card) -> u32 {
+    card.flags.iter().fold(0, |bits, flag| bits | 1 << flag.code())
+}
+
+impl Writer<'_> {
+    pub fn begin_import(&self, at: Timestamp) -> Result<i64> {
+        self.insert("INSERT INTO import (at) VALUES (?)", [at.0])
+    }
+
+    pub fn add_source(&self, import: i64, name: &str) -> Result<i64> {
+        self.insert("INSERT INTO source (import, name) VALUES (?, ?)", params![import, name])
+    }
+
+    /// How many copies of this record have come from sources other than `source`.
+    pub fn copies_elsewhere(&self, card: &Card, fingerprint: i64, source: i64) -> Result<i64> {
+        self.one(
+            "SELECT coalesce(sum(copies), 0) FROM record WHERE received_at = ? AND fingerprint = ? AND source != ?",
+            [card.received_at.unwrap_or_default().0, fingerprint, source],
+        )
+    }
+
+    pub fn note_record(&self, card: &Card, fingerprint: i64, source: i64) -> Result<()> {
+        let sql = "INSERT INTO record VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET copies = copies + 1";
+        self.run(sql, [card.received_at.unwrap_or_default().0, fingerprint, source]).map(drop)
+    }
+
+    /// Stores a delivery and queues it to be judged. Without a `place` it is a live receipt.
+    pub fn archive(&self, inspection: &Inspection, packed: &[u8], place: Option<Place>) -> Result<DeliveryId> {
+        let card = &inspection.card;
+        let id = self.insert(
+            "INSERT INTO delivery (at, state, shop, topic, signature, key, dedup, failure, flags, outcome, dated,
+               archived_at, triggered_at, webhook_id, event_id, body_sha256, body_bytes, payload, kind, updated_at,
+               object_type, object_id, parent_type, parent_id, label, ref, error, reply_status, attempts, source, line,
+               room)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+               x'000000000000')",
+            params![
+                card.arrived_at().0,
+                card.state.code(),
+                self.intern_some(card.shop.as_deref())?,
+                self.intern_some(card.topic.as_deref())?,
+                card.signature.verdict.code(),
+                card.signature.key_id,
+                code(card.dedup.decision),
+                code(card.failure_class()),
+                flag_bits(card),
+                card.outcome.code(),
+                card.received_at.is_some(),
+                card.archived_at.0,
+                nanos(card.triggered_at),
+                id_value(card.webhook_id.as_deref()),
+                id_value(card.event_id.as_deref()),
+                card.body_sha256.map(|digest| digest.0),
+                card.body_bytes,
+                card.payload.code(),
+                code(card.version.kind),
+                nanos(card.version.updated_at),
+                self.intern_some(card.object.as_ref().map(|object| &*object.kind))?,
+                card.object.as_ref().map(|object| &object.id),
+                self.intern_some(card.parent.as_ref().map(|parent| &*parent.kind))?,
+                card.parent.as_ref().map(|parent| &parent.id),
+                card.label,
+                card.reference,
+                card.error,
+                card.reply_status,
+                card.attempts,
+                place.map(|place| place.source),
+                place.map(|place| place.line),
+            ],
+        )?;
+        self.run("INSERT INTO content VALUES (?, ?)", params![id, packed])?;
+        self.enqueue(if place.is_some() { Lane::Imported } else { Lane::Live }, id, inspection)?;
+        Ok(id)
+    }
+}
+
+impl Store {
+    pub fn last_delivery(&self) -> Result<DeliveryId> {
+        self.one("SELECT coalesce(max(id), 0) FROM delivery", [])
+    }
+
+    /// A delivery's frame, for [`pack::restore`]. Empty if it is missing.
+    pub fn packed(&self, id: DeliveryId) -> Result<Vec<u8>> {
+        let sql = "SELECT CAST(packed AS BLOB) FROM content WHERE delivery = ?";
+        Ok(self.first(sql, [id], |row| Ok(row.get(0)?))?.unwrap_or_default())
+    }
+
+    /// A delivery as it was captured; nothing if the stored bytes do not match their digest.
+    pub fn capture(&self, card: &Card) -> Result<Option<Capture>> {
+        let is_whole = |capture: &Capture| capture.body.as_deref().map(Digest::of) == card.body_sha256;
+        Ok(pack::restore(card, &self.packed(card.id)?).filter(is_whole))
+    }
+
+    /// Nothing for a live receipt.
+    pub fn origin(&self, id: DeliveryId) -> Result<Option<Origin>> {
+        self.first(
+            "SELECT s.import, s.name, d.line FROM delivery d JOIN source s ON s.id = d.source WHERE d.id = ?",
+            [id],
+            |row| Ok(Origin { import: row.get(0)?, file: row.get(1)?, line: row.get(2)? }),
+        )
+    }
+}

@@ -1,0 +1,29 @@
+//! The workspace on disk: one SQLite database that the window and the command line share.
+//!
+//! This crate stores and finds; it decides nothing. Reads are methods of [`Store`]. Writes are methods of [`Writer`],
+//! which exists only inside a transaction.
+
+mod archive;
+pub mod audit;
+pub mod batches;
+mod cards;
+mod connection;
+mod error;
+mod integrity;
+mod keys;
+pub mod ledger;
+mod migrate;
+pub mod pack;
+mod queue;
+pub mod runs;
+mod search;
+pub mod settings;
+mod terms;
+mod values;
+
+pub use archive::{Origin, Place};
+pub use cards::Event;
+pub use connection::{DATABASE, Store, Writer};
+pub use error::{Error, Result};
+pub use queue::{Lane, Queued};
+pub use search::Order;

@@ -1,0 +1,114 @@
+//! The durable queue of archived deliveries that wait to be judged.
+
+use hookproof_core::{DeliveryId, card::Card, inspect::Inspection, state::State, time::Timestamp, vocabulary::Word};
+use rusqlite::params;
+
+use crate::{
+    Result, Store, Writer,
+    archive::flag_bits,
+    cards::{card_columns, check_move, read_card},
+    terms,
+    values::{Columns, code, nanos},
+};
+
+/// Live receipts are judged as they come. Imported ones wait until their whole import is archived.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lane {
+    Live = 0,
+    Imported = 1,
+}
+
+pub struct Queued {
+    pub card: Card,
+    email: Option<u32>,
+    at: i64,
+}
+
+impl Store {
+    pub fn queue_length(&self, lane: Lane) -> Result<i64> {
+        self.one("SELECT count(*) FROM queue WHERE lane = ?", [lane as u8])
+    }
+
+    pub fn has_queued(&self, lane: Lane) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT * FROM queue WHERE lane = ?)", [lane as u8])
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn enqueue(&self, lane: Lane, id: DeliveryId, inspection: &Inspection) -> Result<()> {
+        let undated_last = nanos(inspection.card.received_at).unwrap_or(i64::MAX);
+        let email = inspection.email.as_deref().map(terms::hash);
+        self.run("INSERT INTO queue VALUES (?, ?, ?, ?)", params![lane as u8, undated_last, id, email]).map(drop)
+    }
+
+    /// Puts an isolated delivery back in the queue, with what a new inspection found.
+    pub fn enqueue_again(&self, id: DeliveryId, inspection: &Inspection) -> Result<()> {
+        let card = &inspection.card;
+        check_move(card, State::Isolated)?;
+        self.run(
+            "UPDATE delivery SET state = ?, shop = ?, signature = ?, key = ?, dedup = ?, failure = ?, flags = ?,
+               payload = ?, kind = ?, updated_at = ?, object_type = ?, object_id = ?, parent_type = ?, parent_id = ?,
+               label = ?
+             WHERE id = ?",
+            params![
+                card.state.code(),
+                self.intern_some(card.shop.as_deref())?,
+                card.signature.verdict.code(),
+                card.signature.key_id,
+                code(card.dedup.decision),
+                code(card.failure_class()),
+                flag_bits(card),
+                card.payload.code(),
+                code(card.version.kind),
+                nanos(card.version.updated_at),
+                self.intern_some(card.object.as_ref().map(|object| &*object.kind))?,
+                card.object.as_ref().map(|object| &object.id),
+                self.intern_some(card.parent.as_ref().map(|parent| &*parent.kind))?,
+                card.parent.as_ref().map(|parent| &parent.id),
+                card.label,
+                id,
+            ],
+        )?;
+        self.enqueue(Lane::Imported, id, inspection)
+    }
+
+    /// Takes the next deliveries off the queue, by time of receipt and then position, and indexes them. The caller
+    /// judges each in this same transaction.
+    pub fn dequeue(&self, lane: Lane, limit: u32) -> Result<Vec<Queued>> {
+        let sql = concat!(
+            "SELECT ",
+            card_columns!(),
+            ", q.email, q.at FROM queue q JOIN delivery d ON d.id = q.delivery
+             WHERE q.lane = ? ORDER BY q.at, q.delivery LIMIT ?"
+        );
+        let taken = self.all(sql, params![lane as u8, limit], |row| {
+            let columns = &mut Columns::of(row);
+            Ok(Queued { card: read_card(columns)?, email: columns.get()?, at: columns.get()? })
+        })?;
+        if let Some(last) = taken.last() {
+            let sql = "DELETE FROM queue WHERE lane = ? AND (at, delivery) <= (?, ?)";
+            self.run(sql, params![lane as u8, last.at, last.card.id])?;
+        }
+        self.add_terms(taken.iter().flat_map(|queued| terms::entries(&queued.card, queued.email)).collect())?;
+        Ok(taken)
+    }
+
+    /// Writes the decisions on a card that was in the state `from`.
+    pub fn record_judgement(&self, card: &Card, from: State, at: Timestamp) -> Result<()> {
+        check_move(card, from)?;
+        self.run(
+            "UPDATE delivery SET state = ?, dedup = ?, original = ?, version = ?, against = ?, failure = ?, room = NULL
+             WHERE id = ?",
+            params![
+                card.state.code(),
+                code(card.dedup.decision),
+                card.dedup.original,
+                code(card.version.decision),
+                card.version.against,
+                code(card.failure_class()),
+                card.id,
+            ],
+        )?;
+        self.add_event(card, at, None)
+    }
+}

@@ -1,0 +1,246 @@
+//! A parsed query as SQL. Users' text only ever travels as a parameter.
+
+use std::collections::BTreeMap;
+
+use hookproof_core::{
+    DeliveryId,
+    card::Card,
+    dedup::DedupDecision,
+    findings::Flag,
+    query::{Query, Term, Test},
+    signature::Verdict,
+    state::State,
+    version::VersionDecision,
+    vocabulary::Word,
+};
+use regex::bytes::Regex;
+use rusqlite::{
+    Connection,
+    functions::{Context, FunctionFlags},
+    params_from_iter,
+    types::Value,
+};
+
+use crate::{
+    Error, Result, Store,
+    cards::{card_columns, card_of},
+    pack,
+    values::{Columns, id_value, json},
+};
+
+#[derive(Clone, Copy)]
+pub enum Order {
+    /// Newest first, starting after the given delivery.
+    Arrival { after: Option<DeliveryId> },
+    /// Oldest first by `Triggered-At`, or by arrival where there is none.
+    Trigger,
+}
+
+pub(crate) fn add_functions(connection: &Connection) -> Result<()> {
+    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_DIRECTONLY;
+    let pattern = |context: &Context| {
+        context.get_or_create_aux(0, |text| -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
+            Ok(Regex::new(text.as_str()?)?)
+        })
+    };
+    connection.create_scalar_function("found_in", 2, flags, move |context| {
+        let pattern = pattern(context)?;
+        Ok(context.get_raw(1).as_bytes().is_ok_and(|text| pattern.is_match(text)))
+    })?;
+    connection.create_scalar_function("found_packed", 2, flags, move |context| {
+        let pattern = pattern(context)?;
+        Ok(context.get_raw(1).as_bytes().ok().and_then(pack::plain).is_some_and(|plain| pattern.is_match(&plain)))
+    })?;
+    Ok(())
+}
+
+/// Matches `text` in any case, whether or not JSON has escaped its characters.
+fn pattern(text: &str) -> String {
+    let spellings = |letter: char| {
+        let plain = regex::escape(letter.encode_utf8(&mut [0; 4]));
+        if letter.is_ascii_alphanumeric() || " _-.,:@#".contains(letter) {
+            return plain;
+        }
+        let units = |letter: char| -> String {
+            letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect()
+        };
+        let cases = [letter].into_iter().chain(letter.to_lowercase()).chain(letter.to_uppercase()).map(units);
+        format!(r"(?:\\?{plain}|{})", cases.collect::<Vec<_>>().join("|"))
+    };
+    format!("(?i){}", text.chars().map(spellings).collect::<String>())
+}
+
+/// Whether a test passes only cards that are off the main path, which have an index of their own.
+fn is_off_main_path(test: &Test) -> bool {
+    match *test {
+        Test::State(state) => state > State::Processed,
+        Test::Signature(verdict) => verdict != Verdict::Valid,
+        Test::Dedup(decision) => matches!(decision, DedupDecision::Duplicate | DedupDecision::NoIdentity),
+        Test::Version(decision) => matches!(decision, VersionDecision::Stale | VersionDecision::Reconcile),
+        Test::Failure(_) => true,
+        _ => false,
+    }
+}
+
+/// Joins conditions by halves, since SQLite refuses an expression that is a thousand deep.
+fn any_of(conditions: &[String]) -> String {
+    match conditions.split_at(conditions.len() / 2) {
+        ([], only) => format!("({})", only.concat()),
+        (first, second) => format!("({} OR {})", any_of(first), any_of(second)),
+    }
+}
+
+struct Filter<'a> {
+    store: &'a Store,
+    values: Vec<Value>,
+}
+
+impl Filter<'_> {
+    /// The placeholder of a new parameter.
+    fn bind(&mut self, value: impl Into<Value>) -> String {
+        self.values.push(value.into());
+        format!("?{}", self.values.len())
+    }
+
+    fn named_like(&mut self, column: &str, glob: &str) -> String {
+        let like = self.bind(glob.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%"));
+        format!(r"d.{column} IN (SELECT id FROM name WHERE text LIKE {like} ESCAPE '\')")
+    }
+
+    fn indexed_under(&mut self, term: &str) -> Result<String> {
+        let found = json(&self.store.deliveries_with(term)?);
+        Ok(format!("d.id IN (SELECT value FROM json_each({}))", self.bind(found)))
+    }
+
+    fn in_content(pattern: &str) -> String {
+        format!("(SELECT found_packed({pattern}, packed) FROM content WHERE delivery = d.id)")
+    }
+
+    fn test(&mut self, test: &Test) -> Result<String> {
+        Ok(match test {
+            Test::Shop(glob) => self.named_like("shop", glob),
+            Test::Topic(glob) => self.named_like("topic", glob),
+            Test::State(word) => format!("d.state = {}", word.code()),
+            Test::Signature(word) => format!("d.signature = {}", word.code()),
+            Test::Dedup(word) => format!("d.dedup = {}", word.code()),
+            Test::Version(word) => format!("d.version = {}", word.code()),
+            Test::Failure(word) => format!("d.failure = {}", word.code()),
+            Test::Outcome(word) => format!("d.outcome = {}", word.code()),
+            Test::Flag(Flag::DoubleSubscription) => format!(
+                "d.signature = {valid} AND (d.event_id, d.shop, d.topic) IN (
+                   SELECT event_id, shop, topic FROM delivery WHERE signature = {valid} AND event_id IS NOT NULL
+                   GROUP BY 1, 2, 3 HAVING min(webhook_id) != max(webhook_id))",
+                valid = Verdict::Valid.code()
+            ),
+            Test::Flag(flag) => format!("d.flags & {}", 1 << flag.code()),
+            Test::Key(label) => format!("d.key IN (SELECT id FROM key WHERE label = {})", self.bind(label.clone())),
+            Test::Error(text) => {
+                format!("d.error IS NOT NULL AND found_in({}, d.error)", self.bind(pattern(text)))
+            }
+            Test::After(time) => format!("d.at >= {}", self.bind(time.0)),
+            Test::Before(time) => format!("d.at < {}", self.bind(time.0)),
+            Test::Delivery(first, last) => format!("d.id BETWEEN {first} AND {last}"),
+            Test::Import(import) => format!("d.source IN (SELECT id FROM source WHERE import = {import})"),
+            Test::Id(id) => {
+                let (indexed, text) = (self.indexed_under(id)?, self.bind(id.clone()));
+                let packed = self.bind(id_value(Some(&id.to_ascii_lowercase())));
+                format!(
+                    "{indexed} AND ({packed} IN (d.webhook_id, d.event_id)
+                       OR {text} IN (d.webhook_id, d.event_id, d.ref, d.object_id, d.parent_id)
+                       OR instr(d.object_id, {text} || ':') = 1)"
+                )
+            }
+            Test::Order(name) => {
+                let (indexed, name) = (self.indexed_under(name)?, self.bind(name.trim_start_matches('#').to_owned()));
+                let named = format!("{indexed} AND ltrim(d.label, '#') = {name} COLLATE NOCASE");
+                format!(
+                    "d.id IN (SELECT d.id FROM delivery d WHERE {named}
+                       UNION SELECT a.delivery FROM delivery d
+                       CROSS JOIN object o ON (o.key, o.type, o.shop) = (d.object_id, d.object_type, d.shop)
+                       CROSS JOIN about a ON a.object = o.id WHERE {named})"
+                )
+            }
+            Test::Email(email) => {
+                format!("{} AND {}", self.indexed_under(email)?, Self::in_content(&self.bind(pattern(email))))
+            }
+            Test::Text(text) => {
+                let pattern = self.bind(pattern(text));
+                format!("found_in({pattern}, d.ref) OR found_in({pattern}, d.error) OR {}", Self::in_content(&pattern))
+            }
+        })
+    }
+
+    fn term(&mut self, term: &Term) -> Result<String> {
+        let tests: Vec<_> = term.any_of.iter().map(|test| self.test(test)).collect::<Result<_>>()?;
+        let any = any_of(&tests);
+        Ok(if term.negated {
+            format!("NOT coalesce({any}, 0)")
+        } else if term.any_of.iter().all(is_off_main_path) {
+            let states = State::ALL.iter().filter(|state| **state > State::Processed);
+            let codes: Vec<_> = states.map(|state| state.code().to_string()).collect();
+            format!("{any} AND d.state > {} AND d.state IN ({})", State::Processed.code(), codes.join(","))
+        } else {
+            any
+        })
+    }
+
+    fn query(&mut self, query: &Query) -> Result<String> {
+        let mut terms: Vec<_> = query.0.iter().collect();
+        terms.sort_by_key(|term| matches!(term.any_of[..], [Test::Text(_)]));
+        let conditions: Vec<_> = terms.into_iter().map(|term| self.term(term)).collect::<Result<_>>()?;
+        Ok(if conditions.is_empty() { "1".into() } else { conditions.join(" AND ") })
+    }
+}
+
+impl Store {
+    pub fn count(&self, query: &Query) -> Result<i64> {
+        let mut filter = Filter { store: self, values: Vec::new() };
+        let condition = if query.0.is_empty() { String::new() } else { format!("WHERE {}", filter.query(query)?) };
+        self.one(&format!("SELECT count(*) FROM delivery d {condition}"), params_from_iter(filter.values))
+    }
+
+    pub fn count_by_state(&self, query: &Query) -> Result<BTreeMap<State, i64>> {
+        let mut filter = Filter { store: self, values: Vec::new() };
+        let sql = format!("SELECT state, count(*) FROM delivery d WHERE {} GROUP BY 1", filter.query(query)?);
+        let counts = self.all(&sql, params_from_iter(filter.values), |row| Ok((Columns::of(row).word()?, row.get(1)?)));
+        Ok(counts?.into_iter().collect())
+    }
+
+    fn select<E: From<Error>>(
+        &self,
+        columns: &str,
+        (query, order, limit): (&Query, Order, Option<u32>),
+        visit: impl FnMut(&rusqlite::Row) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut filter = Filter { store: self, values: Vec::new() };
+        let mut condition = filter.query(query)?;
+        if let Order::Arrival { after: Some(id) } = order {
+            let at: i64 = self.one("SELECT coalesce((SELECT at FROM delivery WHERE id = ?), 0)", [id])?;
+            let (at, id) = (filter.bind(at), filter.bind(id));
+            condition += &format!(" AND d.at <= {at} AND (d.at < {at} OR d.id < {id})");
+        }
+        let order = match order {
+            Order::Arrival { .. } => "d.at DESC, d.id DESC",
+            Order::Trigger => "coalesce(d.triggered_at, d.at), d.updated_at, d.at, d.id",
+        };
+        let limit = limit.map_or(-1, i64::from);
+        let sql = format!("SELECT {columns} FROM delivery d WHERE {condition} ORDER BY {order} LIMIT {limit}");
+        self.each(&sql, params_from_iter(filter.values), visit)
+    }
+
+    pub fn each_card<E: From<Error>>(
+        &self,
+        query: &Query,
+        order: Order,
+        limit: Option<u32>,
+        mut visit: impl FnMut(Card) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.select(card_columns!(), (query, order, limit), |row| visit(card_of(row)?))
+    }
+
+    pub fn ids(&self, query: &Query, order: Order) -> Result<Vec<DeliveryId>> {
+        let mut ids = Vec::new();
+        self.select("d.id", (query, order, None), |row| row.get(0).map(|id| ids.push(id)).map_err(Error::from))?;
+        Ok(ids)
+    }
+}

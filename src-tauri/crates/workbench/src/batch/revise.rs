@@ -1,0 +1,128 @@
+//! Reviews a batch's items against the workspace as it now is, and records what that changes.
+
+use std::collections::HashMap;
+
+use hookproof_core::{
+    DeliveryId,
+    card::Card,
+    digest::Token,
+    review::{Ground, Standing},
+    rules::Rules,
+};
+use hookproof_store::{
+    Store, Writer,
+    batches::{Batch, BatchItem, ItemStatus},
+    ledger::ReadOnly,
+    runs::RunItem,
+};
+
+use super::items_in;
+use crate::{
+    Error, Result,
+    bench::{find_card, now},
+    context::rules_of,
+    replay::reviewer::Reviewer,
+};
+
+struct Revision<'a> {
+    store: &'a Store,
+    rules: Rules,
+    ledger: ReadOnly<'a>,
+    reviewer: Reviewer<'a>,
+}
+
+impl<'a> Revision<'a> {
+    fn new(store: &'a Store, batch: Option<i64>) -> Result<Self> {
+        Ok(Self { store, rules: rules_of(store)?, ledger: ReadOnly::of(store), reviewer: Reviewer::new(store, batch)? })
+    }
+
+    /// An item as it would stand in a new batch, or in this one if a person has let it in over `waived`.
+    fn review(&mut self, replayed: RunItem, waived: Option<&BatchItem>) -> Result<BatchItem> {
+        let RunItem { position, delivery, mut ground, mut reason, .. } = replayed;
+        let (mut effects, mut waiver) = (None, None);
+        if !matches!(ground, Ground::Unverified | Ground::Damaged | Ground::Invalid) {
+            let mut card = Card { failure: None, ..find_card(self.store, delivery)? };
+            (card.version.decision, card.version.against) = (replayed.version, replayed.against);
+            let found = card.topic.as_deref().and_then(|topic| self.rules.get(topic));
+            let (rule, damaged) = (found.as_ref().map(|found| &found.rule), self.store.capture(&card)?.is_none());
+            let assessment = self.reviewer.assess(&mut self.ledger, &card, rule, damaged, Some(replayed.stamp))?;
+            (ground, reason) = (assessment.review.ground, assessment.review.reason);
+            effects = assessment.prospect.map(|prospect| prospect.status);
+            // A waiver covers the reasons that the person saw, and no others.
+            waiver = waived.filter(|item| item.reason == reason).and_then(|item| item.waiver.clone());
+            if ground == Ground::Ready || waiver.is_some() {
+                self.reviewer.admit(&card, rule);
+            }
+        }
+        let status = match ground.standing() {
+            Standing::Ready => ItemStatus::Ready,
+            Standing::Held if waiver.is_some() => ItemStatus::Included,
+            Standing::Held => ItemStatus::Held,
+            Standing::LeftOut => ItemStatus::LeftOut,
+        };
+        Ok(BatchItem { position, delivery, status, ground, reason, effects, waiver })
+    }
+}
+
+pub fn first_review(store: &Store, run: i64) -> Result<Vec<BatchItem>> {
+    store.snapshot(|| {
+        let (mut revision, mut items) = (Revision::new(store, None)?, Vec::<BatchItem>::new());
+        loop {
+            let page = store.run_items(run, &[], items.last().map_or(0, |item| item.position), 4096)?;
+            if page.is_empty() {
+                return Ok(items);
+            }
+            for replayed in page {
+                items.push(revision.review(replayed, None)?);
+            }
+        }
+    })
+}
+
+/// Takes out of a batch the items that no longer stand, and notes the handed-off ones that have since succeeded.
+/// Gives the claims of those that are left.
+pub fn review_again(store: &Store, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
+    use ItemStatus::*;
+    let mut changed = Vec::new();
+    let claims = store.snapshot(|| -> Result<_> {
+        let mut revision = Revision::new(store, Some(batch.batch))?;
+        for old in items_in(store, batch.batch, &[Ready, Included, Approved, HandedOff])? {
+            let replayed = store.run_item(batch.run, old.position)?;
+            let new = revision.review(replayed.ok_or_else(|| Error::not_found("run", batch.run))?, Some(&old))?;
+            let new = match (old.status, new.status) {
+                (HandedOff, _) if new.ground == Ground::Succeeded => {
+                    BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new }
+                }
+                (HandedOff, _) => continue,
+                (Approved, Ready | Included) => BatchItem { status: Approved, ..new },
+                (Approved, _) => BatchItem { status: Lapsed, ..new },
+                _ => new,
+            };
+            if new != old {
+                changed.push(new);
+            }
+        }
+        Ok(revision.reviewer.into_claims())
+    })?;
+    if !changed.is_empty() {
+        store.write(|writer| {
+            changed.into_iter().try_for_each(|item| match item.status {
+                Lapsed => {
+                    let note = format!("its approval in batch {} lapsed: {}", batch.batch, item.reason);
+                    advance(writer, batch.batch, item, Lapsed, &note)
+                }
+                _ => Ok(writer.put_batch_item(batch.batch, &item)?),
+            })
+        })?;
+    }
+    Ok(claims)
+}
+
+/// Gives an item a new status, tells its card's history, and frees its claims if it has left the batch.
+pub fn advance(writer: &Writer, batch: i64, item: BatchItem, status: ItemStatus, note: &str) -> Result<()> {
+    writer.add_event(&find_card(writer, item.delivery)?, now(), Some(note))?;
+    if !ItemStatus::MEMBERS.contains(&status) {
+        writer.unreserve(batch, item.delivery)?;
+    }
+    Ok(writer.put_batch_item(batch, &BatchItem { status, ..item })?)
+}

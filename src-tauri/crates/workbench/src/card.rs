@@ -1,0 +1,206 @@
+//! One delivery's state card in full, and its signature computed afresh.
+
+use hookproof_core::{
+    DeliveryId,
+    card::Card,
+    envelope::Envelope,
+    explain::{self, Explained, Step},
+    findings::{Finding, Flag},
+    headers::Header,
+    inspect::inspect,
+    signature::{KeyStatus, Keyring},
+    state::State,
+    time::Timestamp,
+};
+use hookproof_store::{Origin, Store};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::{
+    Result, Workbench,
+    bench::{find_capture, find_card},
+    context::rules_of,
+    list::present,
+};
+
+const COPIES_LISTED: usize = 200;
+
+/// Each step's verdict as one sentence.
+#[derive(Debug, Serialize, TS)]
+pub struct Sentences {
+    pub signature: String,
+    pub dedup: String,
+    pub version: String,
+}
+
+/// A place on the main path. One without a time was not reached.
+#[derive(Debug, Serialize, TS)]
+pub struct Stage {
+    pub state: State,
+    pub at: Option<Timestamp>,
+    pub reason: String,
+}
+
+/// The deliveries that share a shop, topic and webhook id.
+#[derive(Debug, Serialize, TS)]
+pub struct Copies {
+    pub count: usize,
+    pub first_seen: Timestamp,
+    pub last_retry: Option<Timestamp>,
+    /// The first two hundred.
+    pub cards: Vec<Explained>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct CardDetail {
+    #[serde(flatten)]
+    pub card: Explained,
+    pub sentences: Sentences,
+    pub strip: Vec<Stage>,
+    pub findings: Vec<Finding>,
+    /// The deliveries of the same event under other webhook ids.
+    pub twins: Vec<DeliveryId>,
+    pub copies: Option<Copies>,
+    /// The delivery that the ledger held when this one was judged.
+    pub held: Option<Card>,
+    /// The stored bytes no longer match their digest, so headers and body cannot be shown.
+    pub damaged: bool,
+    pub url: Option<String>,
+    pub api_version: Option<String>,
+    pub headers: Vec<Header>,
+    pub origin: Option<Origin>,
+    pub history: Vec<Step>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct KeyTrial {
+    pub label: String,
+    pub status: KeyStatus,
+    /// A valid signature for this body; absent when the secret cannot be read.
+    pub computed: Option<String>,
+    pub matches: bool,
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Recomputed {
+    pub header: Option<String>,
+    /// Each key that covers the shop, a matching one first.
+    pub keys: Vec<KeyTrial>,
+}
+
+fn history(store: &Store, card: &Card, origin: Option<&Origin>) -> Result<Vec<Step>> {
+    let reason = origin.map_or("by the listener".into(), |origin| format!("{}, line {}", origin.file, origin.line));
+    let mut steps = vec![Step { at: card.arrived_at(), state: State::Received, reason }];
+    for event in store.history(card)? {
+        let before = steps.last().map_or(State::Received, |step| step.state);
+        match event.note {
+            Some(reason) => steps.push(Step { at: event.at, state: event.card.state, reason }),
+            None => steps.extend(explain::steps(before, &event.card, event.at)),
+        }
+    }
+    Ok(steps)
+}
+
+fn strip(card: &Explained, history: &[Step]) -> Vec<Stage> {
+    let stage = |state, otherwise: &str| match history.iter().rfind(|step| step.state == state) {
+        Some(step) => Stage { state, at: Some(step.at), reason: step.reason.clone() },
+        None => Stage { state, at: None, reason: otherwise.into() },
+    };
+    let (now, unreached) = (card.card.state, if card.card.state.is_pending() { "not yet" } else { "not reached" });
+    let mut strip = vec![
+        stage(State::Received, ""),
+        stage(State::Verified, unreached),
+        stage(State::Queued, unreached),
+        stage(State::Processed, unreached),
+        stage(State::Replayed, "never"),
+    ];
+    // A card off the main path stands in place of the first stage that it did not reach.
+    if strip.iter().all(|stage| stage.state != now)
+        && let Some(missed) = strip.iter_mut().find(|stage| stage.at.is_none())
+    {
+        let since = history.iter().rev().take_while(|step| step.state == now).last();
+        *missed = Stage { state: now, at: since.map(|step| step.at), reason: card.reason.clone() };
+    }
+    strip
+}
+
+fn copies(store: &Store, card: &Card) -> Result<Option<Copies>> {
+    if card.state == State::Isolated || card.state.is_pending() {
+        return Ok(None);
+    }
+    let all = store.copies(card.dedup.original.unwrap_or(card.id))?;
+    Ok(Some(Copies {
+        count: all.len(),
+        first_seen: all.first().unwrap_or(card).arrived_at(),
+        last_retry: all.iter().skip(1).next_back().map(Card::arrived_at),
+        cards: all.into_iter().take(COPIES_LISTED).map(Explained::from).collect(),
+    }))
+}
+
+impl Workbench {
+    pub fn card(&self, id: DeliveryId) -> Result<CardDetail> {
+        let store = self.store()?;
+        let mut card = present(&store, find_card(&store, id)?)?;
+        let capture = store.capture(&card.card)?;
+        let (damaged, capture) = (capture.is_none(), capture.unwrap_or_default());
+        let envelope = Envelope::read(&capture.headers);
+        let earlier = Some(&card.card.signature);
+        let mut findings =
+            inspect(&capture, &Keyring::default(), &rules_of(&store)?, card.card.archived_at, earlier).findings;
+        let twins = store.twins(&card.card)?;
+        if !twins.is_empty() {
+            let text = "The same event also came under another webhook id: this topic has a double subscription.";
+            findings.push(Finding { flag: Flag::DoubleSubscription, text: text.into() });
+            card.card.flags.push(Flag::DoubleSubscription);
+        }
+        let held = card.card.version.against.map(|id| find_card(&store, id)).transpose()?;
+        let origin = store.origin(id)?;
+        let history = history(&store, &card.card, origin.as_ref())?;
+        Ok(CardDetail {
+            sentences: Sentences {
+                signature: explain::signature(&card.card, envelope.content_length),
+                dedup: explain::dedup(&card.card).into(),
+                version: explain::version(&card.card, held.as_ref()),
+            },
+            strip: strip(&card, &history),
+            copies: copies(&store, &card.card)?,
+            api_version: envelope.api_version.map(String::from),
+            url: capture.url,
+            headers: capture.headers,
+            card,
+            findings,
+            twins,
+            held,
+            damaged,
+            origin,
+            history,
+        })
+    }
+
+    /// Computes the HMAC of the stored bytes with each key that covers the shop. It changes no verdict.
+    pub fn recompute(&self, id: DeliveryId) -> Result<Recomputed> {
+        let store = self.store()?;
+        let card = find_card(&store, id)?;
+        let (capture, context) = (find_capture(&store, &card)?, self.fresh_context(&store)?);
+        let header = Envelope::read(&capture.headers).signatures.first().copied();
+        let readable = context.keyring.0.iter().map(|(key, signer)| (key, Ok(signer)));
+        let covering = readable
+            .chain(context.unreadable.iter().map(|(key, why)| (key, Err(why))))
+            .filter(|(key, _)| card.shop.as_ref().is_some_and(|shop| key.covers(shop)));
+        let mut keys: Vec<_> = covering
+            .map(|(key, signer)| {
+                let signing = signer.ok().zip(capture.body.as_deref());
+                KeyTrial {
+                    label: key.label.clone(),
+                    status: key.status,
+                    computed: signing.map(|(signer, body)| signer.sign(body)),
+                    matches: signing.zip(header).is_some_and(|((signer, body), header)| signer.signed(body, header)),
+                    problem: signer.err().cloned(),
+                }
+            })
+            .collect();
+        keys.sort_by_key(|trial| (!trial.matches, trial.status, trial.computed.is_none()));
+        Ok(Recomputed { header: header.map(String::from), keys })
+    }
+}

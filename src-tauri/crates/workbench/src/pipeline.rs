@@ -1,0 +1,65 @@
+//! Overlaps the two halves of a bulk operation: work that any core can do, and work that must be done in order.
+
+use std::{sync::mpsc, thread};
+
+use hookproof_core::{DeliveryId, capture::Capture, card::Card};
+use hookproof_store::pack;
+use rayon::prelude::*;
+
+use crate::{Result, Workbench, bench::find_card};
+
+/// A chunk ends at whichever of these comes first, which bounds both memory and the time a write lock is held.
+pub const CHUNK_ITEMS: usize = 4096;
+pub const CHUNK_BYTES: usize = 8 << 20;
+
+/// Calls `produce` on another thread until it gives nothing, and `consume` on this one with each chunk in turn.
+pub fn overlap<Chunk: Send>(
+    mut produce: impl FnMut() -> Result<Option<Chunk>> + Send,
+    mut consume: impl FnMut(Chunk) -> Result<()>,
+) -> Result<()> {
+    let (chunks, waiting) = mpsc::sync_channel(1);
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            while let Some(chunk) = produce().transpose() {
+                let failed = chunk.is_err();
+                if chunks.send(chunk).is_err() || failed {
+                    break;
+                }
+            }
+        });
+        waiting.into_iter().try_for_each(|chunk| consume(chunk?))
+    })
+}
+
+impl Workbench {
+    /// Reads stored deliveries back, gives each to `work` on any core, and the results to `consume` in order.
+    /// `work` gets no capture for a frame that is damaged, and must check the body's digest itself.
+    pub(crate) fn reread<T: Send>(
+        &self,
+        ids: &[DeliveryId],
+        work: impl Fn(Card, Option<Capture>) -> T + Sync,
+        consume: impl FnMut(Vec<T>) -> Result<()>,
+    ) -> Result<()> {
+        let mut ids = ids.iter();
+        let produce = || {
+            let (store, mut chunk, mut bytes) = (self.store()?, Vec::new(), 0);
+            store.snapshot(|| -> Result<()> {
+                while chunk.len() < CHUNK_ITEMS / 2
+                    && bytes < CHUNK_BYTES
+                    && let Some(id) = ids.next()
+                {
+                    let (card, packed) = (find_card(&store, *id)?, store.packed(*id)?);
+                    bytes += packed.len();
+                    chunk.push((card, packed));
+                }
+                Ok(())
+            })?;
+            let unpack = |(card, packed): (Card, Vec<u8>)| {
+                let capture = pack::restore(&card, &packed);
+                work(card, capture)
+            };
+            Ok((!chunk.is_empty()).then(|| chunk.into_par_iter().map(unpack).collect()))
+        };
+        overlap(produce, consume)
+    }
+}

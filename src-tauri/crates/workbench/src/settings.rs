@@ -1,0 +1,44 @@
+//! A workspace's settings, and its audit log.
+
+use hookproof_store::{audit::Act, settings::Settings};
+
+use crate::{
+    Code, Error, Result, Workbench,
+    bench::{actor, log},
+};
+
+/// These carry credentials whatever they are used for, so their values are never stored.
+const NEVER_KEPT: &[&str] = &["authorization", "proxy-authorization", "cookie", "x-shopify-access-token", "x-api-key"];
+
+impl Workbench {
+    pub fn settings(&self) -> Result<Settings> {
+        Ok(self.store()?.settings()?)
+    }
+
+    /// The name that approvals and the audit log record.
+    pub fn actor(&self) -> Result<String> {
+        actor(&*self.store()?)
+    }
+
+    pub fn save_settings(&self, mut settings: Settings) -> Result<Settings> {
+        settings.name = settings.name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        let typed = settings.kept_headers.join(",").to_ascii_lowercase();
+        settings.kept_headers = typed.split([',', ' ']).filter(|name| !name.is_empty()).map(String::from).collect();
+        settings.kept_headers.sort();
+        settings.kept_headers.dedup();
+        if let Some(name) = settings.kept_headers.iter().find(|name| NEVER_KEPT.contains(&name.as_str())) {
+            return Err(Error::new(Code::Refused, format!("{name} carries a secret, so its value is never stored.")));
+        }
+        self.store()?.write(|writer| {
+            if writer.settings()? != settings {
+                log(writer, "settings.save", serde_json::json!(settings).to_string(), None)?;
+                writer.save_settings(&settings)?;
+            }
+            Ok(settings)
+        })
+    }
+
+    pub fn audit_log(&self) -> Result<Vec<Act>> {
+        Ok(self.store()?.audit_log()?)
+    }
+}

@@ -1,0 +1,302 @@
+//! The commands and their options.
+
+use std::{ffi::OsString, net::IpAddr, path::PathBuf};
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use hookproof_core::{DeliveryId, query};
+use hookproof_workbench::{Result, Workbench};
+
+/// Inspect, replay and requeue Shopify webhooks.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 for yes, 1 for no (a refusal too), 2 for trouble.")]
+pub struct Arguments {
+    /// The workspace's folder
+    #[arg(long, global = true, env = "HOOKPROOF_WORKSPACE", value_name = "DIR")]
+    pub workspace: Option<PathBuf>,
+    /// Print one JSON document, or one for each line of a listing
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Ask for a secret, and hold it in memory as a key until this command ends
+    #[arg(long, global = true, value_name = "LABEL")]
+    pub ask_key: Option<String>,
+    #[command(subcommand)]
+    pub command: Top,
+}
+
+impl Arguments {
+    pub fn from_environment() -> Self {
+        // No option here is a dash and a word, so `-sig:valid` is a query's negation. A space keeps clap off it.
+        let shield = |argument: OsString| match argument.to_str() {
+            Some(word) if word.len() > 2 && word.starts_with('-') && !word.starts_with("--") => {
+                format!(" {word}").into()
+            }
+            _ => argument,
+        };
+        Self::parse_from(std::env::args_os().map(shield))
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Top {
+    #[command(flatten)]
+    InWorkspace(Command),
+    /// Load an invented incident into a workspace of its own
+    Demo,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Add, list, retire, revoke or remove keys
+    #[command(subcommand)]
+    Key(KeyCommand),
+    /// Import archived deliveries
+    Import {
+        /// Files of JSON Lines, or - for standard input
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Receive deliveries over HTTP
+    Listen {
+        /// The address to listen on [default: 127.0.0.1]
+        #[arg(long)]
+        host: Option<IpAddr>,
+        /// 0 picks a free one [default: the workspace's, at first 8787]
+        #[arg(long)]
+        port: Option<u16>,
+    },
+    /// List deliveries, newest first
+    #[command(after_help = query_help())]
+    List {
+        #[command(flatten)]
+        selection: Selection,
+        #[arg(long, value_name = "N")]
+        limit: Option<u32>,
+        /// Print only how many match
+        #[arg(long)]
+        count: bool,
+    },
+    /// Show a delivery's state card and history
+    Show { id: DeliveryId },
+    /// Compute a delivery's HMAC afresh with each key that covers its shop
+    Verify { id: DeliveryId },
+    /// Print a delivery's exact bytes
+    Body {
+        id: DeliveryId,
+        /// Indent JSON
+        #[arg(long)]
+        pretty: bool,
+        #[arg(long, conflicts_with = "pretty")]
+        hex: bool,
+    },
+    /// Set the order in which an object's deliveries were triggered against their arrival
+    Timeline { id: DeliveryId },
+    /// List what the ledger holds
+    Objects,
+    /// Compare the bodies of two deliveries
+    Diff {
+        before: DeliveryId,
+        after: DeliveryId,
+        #[arg(long)]
+        side_by_side: bool,
+    },
+    /// Replay deliveries in a sandbox; nothing is sent and no card moves
+    #[command(after_help = query_help())]
+    Replay {
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// List, show, compare or remove replays
+    #[command(subcommand)]
+    Run(RunCommand),
+    /// Make, approve and export requeue batches
+    #[command(subcommand)]
+    Batch(BatchCommand),
+    /// Save queries under a name
+    #[command(subcommand)]
+    View(ViewCommand),
+    /// Read or override the rule of a topic
+    #[command(subcommand)]
+    Rule(RuleCommand),
+    /// Show or change the workspace's settings
+    Config(ConfigChanges),
+    /// List who decided what, when and why
+    Audit,
+    /// Check each body against its digest, and the ledger against its deliveries
+    Check,
+}
+
+fn query_help() -> String {
+    let fields =
+        query::fields().into_iter().map(|field| format!("  {:10}{}\n", format!("{}:", field.name), field.help));
+    format!(
+        "A query is words that must all match, such as: state:dead_letter topic:orders/* -shop:north \"any text\"\n{}",
+        fields.collect::<String>()
+    )
+}
+
+#[derive(Args)]
+pub struct Selection {
+    query: Vec<String>,
+    /// Start from a saved view
+    #[arg(long, value_name = "NAME")]
+    view: Option<String>,
+}
+
+impl Selection {
+    pub fn text(self, bench: &Workbench) -> Result<String> {
+        let saved = self.view.map(|name| bench.view(&name)).transpose()?.map(|view| view.query);
+        Ok(saved.iter().chain(&self.query).map(|words| words.trim()).collect::<Vec<_>>().join(" "))
+    }
+}
+
+#[derive(Subcommand)]
+pub enum KeyCommand {
+    /// Add a key. Its secret is asked for, or read from standard input, and goes into the keychain
+    Add {
+        label: String,
+        /// Read the secret from this variable each time; only the name is stored
+        #[arg(long, value_name = "VAR")]
+        env: Option<String>,
+        /// A shop that it signs for [default: every *.myshopify.com shop]
+        #[arg(long = "shop", value_name = "DOMAIN")]
+        shops: Vec<String>,
+    },
+    List,
+    /// Accept nothing new with a key; its past verdicts stand
+    Retire(KeyEnding),
+    /// Mark a key as exposed: it accepts nothing new, and its past verdicts are flagged
+    Revoke(KeyEnding),
+    /// Forget a key and delete its keychain entry
+    Remove {
+        label: String,
+    },
+}
+
+#[derive(Args)]
+pub struct KeyEnding {
+    pub label: String,
+    #[arg(long)]
+    pub reason: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum RunCommand {
+    List,
+    /// Show each delivery's decisions, planned effects and changes
+    Show {
+        run: i64,
+    },
+    /// Show where two runs differ; exits 1 if they do
+    Compare {
+        first: i64,
+        second: i64,
+    },
+    Remove {
+        run: i64,
+    },
+}
+
+#[derive(Clone, ValueEnum)]
+pub enum ExportFormat {
+    Jsonl,
+}
+
+#[derive(Subcommand)]
+pub enum BatchCommand {
+    /// Sort a run's deliveries into ready, held and left out
+    Create {
+        run: i64,
+    },
+    List,
+    /// Show each item, and why it stands as it does
+    Show {
+        batch: i64,
+    },
+    /// Let a held delivery in
+    Include {
+        batch: i64,
+        id: DeliveryId,
+        #[arg(long)]
+        reason: String,
+    },
+    /// Hold an included delivery again
+    Hold {
+        batch: i64,
+        id: DeliveryId,
+    },
+    /// Approve the items, and reserve them
+    Approve {
+        batch: i64,
+        #[arg(long)]
+        reason: String,
+    },
+    /// Write deliveries.jsonl, manifest.json and unresolved.jsonl
+    Export {
+        batch: i64,
+        #[arg(long, default_value = "jsonl")]
+        format: ExportFormat,
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// Export once more, because the first files were lost before they were requeued
+        #[arg(long)]
+        again: bool,
+    },
+    /// Give up approved or exported items, so that another batch may take them
+    Release {
+        batch: i64,
+        /// [default: all]
+        ids: Vec<DeliveryId>,
+        #[arg(long)]
+        reason: String,
+    },
+    /// Delete a batch that was never approved
+    Discard {
+        batch: i64,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum ViewCommand {
+    Save {
+        name: String,
+        #[arg(required = true)]
+        query: Vec<String>,
+    },
+    List,
+    Remove {
+        name: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum RuleCommand {
+    List,
+    /// Print a topic's rule as a rules file
+    Show {
+        topic: String,
+    },
+    /// Override rules from a rules file, and judge isolated deliveries again
+    Set {
+        file: PathBuf,
+    },
+    /// Go back to the shipped rule
+    Reset {
+        topic: String,
+    },
+}
+
+#[derive(Args)]
+pub struct ConfigChanges {
+    /// Who approves here; empty for the system's user
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The listener's port
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// Store this header's value from now on
+    #[arg(long, value_name = "NAME")]
+    pub keep_header: Vec<String>,
+    /// Undo --keep-header
+    #[arg(long, value_name = "NAME")]
+    pub drop_header: Vec<String>,
+}

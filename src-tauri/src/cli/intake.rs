@@ -1,0 +1,93 @@
+//! `import`, `listen` and `demo`.
+
+use std::{
+    net::IpAddr,
+    path::{Path, PathBuf},
+    sync::mpsc,
+    time::Duration,
+};
+
+use hookproof_core::explain::{count, grouped};
+use hookproof_workbench::{
+    Result, Workbench,
+    import::{ImportReport, Source},
+    listen::ListenOptions,
+};
+use serde_json::json;
+
+use crate::{
+    Answer, cards,
+    output::{self, Output, plain},
+    progress::watched,
+};
+
+pub fn import(paths: Vec<PathBuf>, bench: &Workbench, out: &mut Output) -> Answer {
+    let report = watched(|job| bench.import(paths.into_iter().map(Source::Path).collect(), job))?;
+    for rejection in &report.rejections {
+        out.warn(format!("{}:{}: {}", rejection.file, rejection.line, rejection.reason));
+    }
+    report.warnings.iter().for_each(|warning| out.warn(warning));
+    out.put(&report, describe)?;
+    Ok(report.is_complete())
+}
+
+fn describe(out: &mut Output, report: &ImportReport) -> Result<()> {
+    let others = [
+        (report.already_present, "already present"),
+        (report.rejected, "rejected"),
+        (report.ignored, "not deliveries"),
+    ];
+    let others = others
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, what)| format!(", {} {what}", grouped(*number as i64)));
+    let start = if report.cancelled { "Cancelled after importing" } else { "Imported" };
+    out.say(format!("{start} {}{}.", count(report.imported, "delivery", "deliveries"), others.collect::<String>()))?;
+    out.table(
+        report.states.iter().map(|(state, number)| [plain(format!("{:>9}", grouped(*number))), output::state(*state)]),
+    )
+}
+
+pub fn demo(folder: Option<&Path>, out: &mut Output) -> Answer {
+    let (bench, report) = watched(|job| Workbench::demo(folder, job))?;
+    let (folder, mut document) = (bench.folder().display(), json!(report));
+    document["workspace"] = json!(folder.to_string());
+    out.put(&document, |out, _| {
+        describe(out, &report)?;
+        out.heading("The demo has a workspace of its own. To look around:")?;
+        out.say(format!("  export HOOKPROOF_WORKSPACE='{folder}'"))?;
+        out.say("  hookproof list state:dead_letter")?;
+        out.say("  hookproof replay state:dead_letter")
+    })?;
+    Ok(report.is_complete())
+}
+
+pub fn listen(host: Option<IpAddr>, port: Option<u16>, bench: &Workbench, out: &mut Output) -> Answer {
+    let (feed, judged) = mpsc::sync_channel(4096);
+    watched(|job| {
+        let listener = bench.listen(ListenOptions { host, port, feed: (!out.json).then(|| feed.clone()) })?;
+        let mut follow = || -> Result<()> {
+            let status = listener.status();
+            status.warnings.iter().for_each(|warning| out.warn(warning));
+            out.tell(&json!({ "url": status.url }), format!("Listening on {}. Ctrl-C stops.", status.url))?;
+            let mut alarm = None;
+            while !job.is_cancelled() {
+                out.flush()?;
+                if let Ok(card) = judged.recv_timeout(Duration::from_millis(50)) {
+                    out.line(cards::row(&card))?;
+                }
+                let now = listener.status().alarm;
+                match (std::mem::replace(&mut alarm, now.clone()), now) {
+                    (None, Some(why)) => {
+                        out.warn(format!("{why} Deliveries are answered 503 until they can be stored."))
+                    }
+                    (Some(_), None) => out.warn("Deliveries are being stored again."),
+                    _ => {}
+                }
+            }
+            Ok(())
+        };
+        let followed = follow();
+        listener.stop().and(followed).map(|()| true)
+    })
+}

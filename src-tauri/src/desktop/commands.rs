@@ -1,0 +1,141 @@
+//! Everything that the pages can ask for. This one table gives the request type, its dispatch and its TypeScript.
+
+use std::path::PathBuf;
+
+use hookproof_core::{
+    DeliveryId,
+    diff::{FieldDiff, Row},
+    explain::Explained,
+    query::{self, QueryField, QueryWord},
+    review::Ground,
+    rules::RuleSummary,
+    signature::{Key, KeyStatus},
+};
+use hookproof_workbench::{
+    Act, Batch, ItemStatus, Job, Result, Run, Settings, View, Workbench,
+    batch::{BatchLine, ExportReport},
+    bodies::{BodyText, HexRow},
+    card::{CardDetail, Recomputed},
+    check::CheckReport,
+    import::{ImportReport, Source},
+    keys::{AddedKey, KeyLine, Secret},
+    list::Overview,
+    listen::ListenerStatus,
+    replay::{Comparison, RunLine},
+    timeline::Timeline,
+};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::desk::Desk;
+
+/// A secret only ever travels from the page to here.
+#[derive(Deserialize, TS)]
+#[serde(tag = "home", rename_all = "snake_case")]
+pub enum TypedSecret {
+    Keychain { secret: String },
+    Environment { variable: String },
+    Memory { secret: String },
+}
+
+impl From<TypedSecret> for Secret {
+    fn from(typed: TypedSecret) -> Self {
+        match typed {
+            TypedSecret::Keychain { secret } => Self::Keychain(secret.into()),
+            TypedSecret::Environment { variable } => Self::Environment(variable),
+            TypedSecret::Memory { secret } => Self::Memory(secret.into()),
+        }
+    }
+}
+
+macro_rules! commands {
+    (|$desk:ident, $bench:ident, $job:ident| $($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)+) => {
+        #[derive(Deserialize)]
+        #[serde(tag = "command")]
+        #[allow(non_camel_case_types)]
+        pub enum Request {
+            $($name { $($argument: $type),* },)+
+        }
+
+        /// The result, as JSON.
+        pub fn answer($desk: &Desk, $job: &Job, request: Request) -> Result<String> {
+            let $bench = $desk.bench();
+            let json = match request {
+                $(Request::$name { $($argument),* } => serde_json::to_string::<$result>(&$body),)+
+            };
+            Ok(json.map_err(std::io::Error::from)?)
+        }
+
+        #[cfg(test)]
+        pub fn describe(bindings: &mut crate::bindings::Bindings) {
+            $(
+                let arguments = [$(format!("{}: {}", stringify!($argument), bindings.name::<$type>())),*];
+                bindings.command::<$result>(stringify!($name), &arguments);
+            )+
+        }
+    };
+}
+
+commands! { |desk, bench, job|
+    overview() -> Overview = bench?.overview()?;
+    open_workspace(folder: Option<PathBuf>) -> () = desk.open(folder)?;
+    open_demo() -> () = desk.switch_to(Workbench::demo(None, job)?.0)?;
+    settings() -> Settings = bench?.settings()?;
+    save_settings(settings: Settings) -> Settings = bench?.save_settings(settings)?;
+    actor() -> String = bench?.actor()?;
+    audit_log() -> Vec<Act> = bench?.audit_log()?;
+    check() -> CheckReport = bench?.check(job)?;
+
+    has_keychain() -> bool = Workbench::has_keychain();
+    keys() -> Vec<KeyLine> = bench?.keys()?;
+    add_key(label: String, secret: TypedSecret, shops: String) -> AddedKey = bench?.add_key(&label, secret.into(), &[shops], job)?;
+    end_key(label: String, status: KeyStatus, reason: Option<String>) -> Key = bench?.end_key(&label, status, reason.as_deref())?;
+    remove_key(label: String) -> Key = bench?.remove_key(&label)?;
+
+    rules() -> Vec<RuleSummary> = bench?.rules()?;
+    rule_text(topic: String) -> String = bench?.rule_text(&topic)?;
+    set_rules(file: String) -> u64 = bench?.set_rules(&file, job)?;
+    reset_rule(topic: String) -> u64 = bench?.reset_rule(&topic, job)?;
+
+    listener() -> Option<ListenerStatus> = desk.listener();
+    start_listening(port: Option<u16>) -> ListenerStatus = desk.listen(port)?;
+    stop_listening() -> () = desk.stop_listening()?;
+    import_paths(paths: Vec<PathBuf>) -> ImportReport = bench?.import(paths.into_iter().map(Source::Path).collect(), job)?;
+    import_text(text: String) -> ImportReport = bench?.import(vec![Source::Bytes { name: "a paste".into(), bytes: text.into() }], job)?;
+
+    query_fields() -> Vec<QueryField> = bench?.query_fields()?;
+    query_words(query: String) -> Vec<QueryWord> = query::spans(&query);
+    cards(query: String, after: Option<DeliveryId>, limit: u32) -> Vec<Explained> = {
+        let mut cards = Vec::new();
+        bench?.each_card(&query, after, Some(limit), job, |card| Ok(cards.push(card)))?;
+        cards
+    };
+    count(query: String) -> i64 = bench?.count(&query, job)?;
+    save_view(name: String, query: String) -> View = bench?.save_view(&name, &query)?;
+    remove_view(name: String) -> View = bench?.remove_view(&name)?;
+
+    card(id: DeliveryId) -> CardDetail = bench?.card(id)?;
+    recompute(id: DeliveryId) -> Recomputed = bench?.recompute(id)?;
+    timeline(id: DeliveryId) -> Option<Timeline> = bench?.timeline(id)?;
+    body_text(id: DeliveryId, pretty: bool) -> BodyText = bench?.body_text(id, pretty)?;
+    body_hex(id: DeliveryId, first_row: usize, rows: usize) -> Vec<HexRow> = bench?.body_hex(id, first_row, rows)?;
+    diff_by_field(before: Option<DeliveryId>, after: DeliveryId) -> FieldDiff = bench?.diff_by_field(before, after)?;
+    diff_by_line(before: Option<DeliveryId>, after: DeliveryId, whole: bool) -> Vec<Row> = bench?.diff_by_line(before, after, whole)?;
+
+    replay(query: String) -> Run = bench?.replay(&query, job)?;
+    runs() -> Vec<Run> = bench?.runs()?;
+    run(run: i64) -> Run = bench?.run(run)?;
+    run_lines(run: i64, grounds: Vec<Ground>, after: Option<i64>, limit: u32) -> Vec<RunLine> = bench?.run_lines(run, &grounds, after.unwrap_or(0), limit)?;
+    compare_runs(first: i64, second: i64) -> Comparison = bench?.compare_runs(first, second)?;
+    remove_run(run: i64) -> Run = bench?.remove_run(run)?;
+
+    batches() -> Vec<Batch> = bench?.batches()?;
+    batch(batch: i64) -> Batch = bench?.batch(batch)?;
+    batch_lines(batch: i64, statuses: Vec<ItemStatus>, after: Option<i64>, limit: u32) -> Vec<BatchLine> = bench?.batch_lines(batch, &statuses, after.unwrap_or(0), limit)?;
+    create_batch(run: i64) -> Batch = bench?.create_batch(run)?;
+    include(batch: i64, delivery: DeliveryId, reason: Option<String>) -> Batch = bench?.include(batch, delivery, reason.as_deref())?;
+    approve_batch(batch: i64, reason: String) -> Batch = bench?.approve_batch(batch, &reason)?;
+    export_batch(batch: i64, folder: PathBuf, again: bool) -> ExportReport = bench?.export_batch(batch, &folder, again)?;
+    release(batch: i64, deliveries: Vec<DeliveryId>, reason: String) -> Batch = bench?.release(batch, &deliveries, &reason)?;
+    discard_batch(batch: i64) -> Batch = bench?.discard_batch(batch)?;
+}

@@ -1,0 +1,151 @@
+import { useState } from "react";
+import { call } from "../bridge/call";
+import { useCall, usePages } from "../bridge/queries";
+import { cardRow } from "../deliveries/Deliveries";
+import type { Batch, BatchLine, ItemStatus } from "../generated";
+import { Badge } from "../kit/Badge";
+import { deliveries, dotted, entries, moment, number, shopName } from "../kit/format";
+import { Button, Empty, Heading, Loaded } from "../kit/parts";
+import { PickList } from "../kit/Rows";
+import { Strip } from "../kit/Strip";
+import { ITEMS } from "../kit/vocabulary";
+import { Outcome } from "../replays/Outcome";
+import { go, type RouteOf, route } from "../shell/route";
+import { attempt } from "../shell/Tasks";
+import { openApprove, openExport, openInclude, openRelease, unknowns } from "./decisions";
+
+const HINTS: Record<ItemStatus, string> = {
+  ready: "in the batch",
+  held: "each joins only with a reason",
+  included: "held, and let in by a person",
+  left_out: "on the unresolved list",
+  approved: "reserved for this batch",
+  lapsed: "changed since the approval",
+  handed_off: "outcome unknown",
+  released: "free for another batch",
+  succeeded: "the app has finished these",
+};
+
+export function BatchScreen({ batch, selected }: RouteOf<"batch">) {
+  const [only, setOnly] = useState<ItemStatus | null>(null);
+  const found = useCall("batch", { batch });
+  const pages = usePages("batch_lines", { batch, statuses: only ? [only] : [] }, (line) => line.position);
+  const line = pages.items.find(({ position }) => position === selected);
+  function narrow(status: ItemStatus | null) {
+    setOnly(status);
+    route.set({ screen: "batch", batch });
+  }
+  return (
+    <div className="split">
+      <section>
+        <div className="bar">
+          <span>{only ? `Only: ${ITEMS[only].label}` : "In the order that they will be requeued"}</span>
+          {only && (
+            <Button kind="small" onClick={() => narrow(null)}>
+              Show all
+            </Button>
+          )}
+        </div>
+        <PickList
+          key={only}
+          label="Items"
+          pages={pages}
+          id={(item) => item.position}
+          text={({ card, status, reason }) => ({
+            ...cardRow(card),
+            look: ITEMS[status],
+            detail: dotted(shopName(card.shop), reason),
+          })}
+          selected={line?.position}
+          onSelect={(position) => route.set({ screen: "batch", batch, selected: position })}
+          empty={<Empty title="None left" />}
+        />
+      </section>
+      <article className="pane" aria-label="Batch">
+        <Loaded query={found}>
+          {(data) => (
+            <>
+              <Summary batch={data} />
+              <div className="tiles">
+                {entries(data.items).map(([status, total]) => (
+                  <button
+                    key={status}
+                    type="button"
+                    className="panel"
+                    aria-pressed={status === only}
+                    onClick={() => narrow(status === only ? null : status)}
+                  >
+                    <b>{number(total)}</b>
+                    <Badge look={ITEMS[status]} />
+                    <small>{HINTS[status]}</small>
+                  </button>
+                ))}
+              </div>
+              {line && <Item batch={data} line={line} />}
+            </>
+          )}
+        </Loaded>
+      </article>
+    </div>
+  );
+}
+
+function Summary({ batch }: { batch: Batch }) {
+  const { approval, export: exported, tally, items } = batch;
+  const step = (label: string, lines: string[] | null) => ({
+    look: { ...ITEMS.ready, label },
+    reached: lines !== null,
+    lines: lines ?? ["not yet"],
+  });
+  const discard = () =>
+    attempt(async () => {
+      await call("discard_batch", { batch: batch.batch });
+      go({ screen: "batches" });
+    });
+  return (
+    <>
+      <Heading title={`Batch ${batch.batch}: ${deliveries(tally.deliveries)}`} facts={dotted(...unknowns(tally))}>
+        {!approval && <Button onClick={discard}>Discard</Button>}
+        {!approval && (
+          <Button kind="primary" disabled={tally.deliveries === 0} onClick={() => openApprove(batch)}>
+            Approve…
+          </Button>
+        )}
+        {(items.approved || items.handed_off) && (
+          <>
+            <Button onClick={() => openRelease(batch, [])}>Release all…</Button>
+            <Button kind={exported ? undefined : "primary"} onClick={() => openExport(batch)}>
+              {exported ? "Export again…" : "Export…"}
+            </Button>
+          </>
+        )}
+      </Heading>
+      <Strip
+        label="Stages"
+        stages={[
+          step("Made", [dotted(batch.created_by, moment(batch.created_at)), `from run ${batch.run}`]),
+          step("Approved", approval && [dotted(approval.by, moment(approval.at)), approval.reason]),
+          step("Exported", exported && [dotted(exported.by, moment(exported.at)), exported.folder]),
+        ]}
+      />
+    </>
+  );
+}
+
+function Item({ batch, line }: { batch: Batch; line: BatchLine }) {
+  const { status, delivery, position, reason, waiver } = line;
+  const replayed = useCall("run_lines", { run: batch.run, grounds: [], after: position - 1, limit: 1 }, { keep: true })
+    .data?.[0];
+  const hold = () => attempt(() => call("include", { batch: batch.batch, delivery, reason: null }));
+  return (
+    replayed && (
+      <Outcome line={replayed} look={ITEMS[status]} reason={waiver ? `${reason}. Let in because: ${waiver}` : reason}>
+        {status === "held" && !batch.approval && <Button onClick={() => openInclude(batch, line)}>Let in…</Button>}
+        {status === "included" && <Button onClick={hold}>Hold again</Button>}
+        {(status === "approved" || status === "handed_off") && (
+          <Button onClick={() => openRelease(batch, [delivery])}>Release…</Button>
+        )}
+      </Outcome>
+    )
+  );
+}

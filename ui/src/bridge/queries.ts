@@ -1,0 +1,97 @@
+// Reads that stay current: they are asked again whenever anyone, in any process, writes to the workspace.
+
+import { keepPreviousData, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { listen } from "@tauri-apps/api/event";
+import { useMemo } from "react";
+import type { Problem } from "../generated";
+import { type Args, call, type Name, type Result } from "./call";
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    defaultError: Problem;
+  }
+}
+
+export const client = new QueryClient({
+  defaultOptions: { queries: { retry: false, networkMode: "always", gcTime: 10_000, refetchOnWindowFocus: false } },
+});
+
+/** What a stored body gives never changes. */
+const SETTLED = new Set<unknown>([
+  "body_text",
+  "body_hex",
+  "diff_by_field",
+  "diff_by_line",
+  "query_words",
+  "run_lines",
+]);
+
+export function refresh() {
+  return client.invalidateQueries({ predicate: ({ queryKey }) => !SETTLED.has(queryKey[0]) }, { cancelRefetch: false });
+}
+
+/** One refresh at a time, and always one after the last change, so a flood of writes cannot pile up reads. */
+export function followChanges() {
+  let dirty = false;
+  let running = false;
+  listen("changed", async () => {
+    dirty = true;
+    if (running) return;
+    running = true;
+    while (dirty) {
+      const joinsEarlierReads = client.isFetching() > 0;
+      dirty = joinsEarlierReads;
+      await Promise.race([refresh(), new Promise((resolve) => setTimeout(resolve, 1000))]);
+      if (dirty) await new Promise((resolve) => setTimeout(resolve, 150));
+    }
+    running = false;
+  });
+}
+
+interface Options {
+  enabled?: boolean;
+  /** Go on showing the last answer while the next one loads. */
+  keep?: boolean;
+  refetchInterval?: number;
+}
+
+export function useCall<N extends Name>(command: N, args: Args<N>, { keep, ...options }: Options = {}) {
+  return useQuery<Result<N>>({
+    queryKey: [command, args],
+    queryFn: ({ signal }) => call(command, args, { signal }),
+    ...(keep && { placeholderData: keepPreviousData }),
+    ...options,
+  });
+}
+
+const PAGE = 150;
+type Paged = "cards" | "run_lines" | "batch_lines";
+
+export interface Pages<Item> {
+  items: Item[];
+  loading: boolean;
+  error: Problem | null;
+  more: () => void;
+}
+
+/** A listing that loads as it is scrolled. `cursor` gives the place after an item. */
+export function usePages<N extends Paged>(
+  command: N,
+  args: Omit<Args<N>, "after" | "limit">,
+  cursor: (item: Result<N>[number]) => number,
+): Pages<Result<N>[number]> {
+  const query = useInfiniteQuery({
+    queryKey: [command, args, "pages"],
+    queryFn: ({ pageParam, signal }): Promise<Result<N>[number][]> =>
+      call(command, { ...args, after: pageParam, limit: PAGE } as Args<N>, { signal }),
+    initialPageParam: null as number | null,
+    getNextPageParam: (page) => {
+      const last = page[PAGE - 1];
+      return last && cursor(last);
+    },
+    gcTime: 0,
+  });
+  const items = useMemo(() => query.data?.pages.flat() ?? [], [query.data]);
+  const more = () => query.hasNextPage && !query.isFetchingNextPage && query.fetchNextPage();
+  return { items, loading: query.isPending, error: query.error, more };
+}

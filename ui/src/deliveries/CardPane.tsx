@@ -1,0 +1,120 @@
+// The state card.
+
+import { useCall } from "../bridge/queries";
+import { DiffPane } from "../diff/DiffPane";
+import type { CardDetail, Stage } from "../generated";
+import { cell } from "../kit/cell";
+import { bytes, capital, clock, count, dotted, span } from "../kit/format";
+import { Button, Choice, Heading, Loaded, Notice } from "../kit/parts";
+import { Strip, type StripStage } from "../kit/Strip";
+import { STATES } from "../kit/vocabulary";
+import { replay } from "../replays/Replays";
+import { Body } from "./Body";
+import { Copies, DeliveryLink, Headers, History } from "./Evidence";
+import { Timeline } from "./Timeline";
+import { Verdicts } from "./Verdicts";
+
+type Tab = "body" | "headers" | "timeline" | "changes" | "copies" | "history";
+
+/** Kept from card to card, so that one can go down a list looking at the same thing. */
+const chosenTab = cell<Tab>("body");
+
+export function CardPane({ id }: { id: number }) {
+  const detail = useCall("card", { id }, { keep: true });
+  return (
+    <article className="pane" aria-label="State card">
+      <Loaded query={detail}>{(card) => <Card card={card} />}</Loaded>
+    </article>
+  );
+}
+
+function lag({ received_at, triggered_at }: CardDetail) {
+  const gap = received_at && triggered_at && Date.parse(received_at) - Date.parse(triggered_at);
+  return typeof gap === "number" && gap >= 0 && `arrived ${span(gap)} after it was triggered`;
+}
+
+function stage({ state, at, reason }: Stage): StripStage {
+  const look = STATES[state];
+  return {
+    look: look.mark === "wait" && state !== "retrying" ? { ...look, tone: "good", mark: "check" } : look,
+    reached: at !== null,
+    lines: at ? [clock(at), reason] : [reason],
+  };
+}
+
+function Card({ card }: { card: CardDetail }) {
+  const subject = card.parent ?? card.object;
+  const hasTimeline = subject !== null && card.state !== "isolated";
+  const tabs: ([Tab, string] | false)[] = [
+    ["body", "Body"],
+    ["headers", "Headers"],
+    hasTimeline && ["timeline", "Timeline"],
+    card.held !== null && ["changes", "Changes"],
+    card.copies !== null && card.copies.count > 1 && ["copies", `Copies (${card.copies.count})`],
+    ["history", "History"],
+  ];
+  const options = tabs.filter((tab) => tab !== false);
+  const chosen = chosenTab.useValue();
+  const tab = options.some(([name]) => name === chosen) ? chosen : "body";
+  const facts = [
+    `Delivery ${card.id}`,
+    card.shop,
+    card.api_version && `API ${card.api_version}`,
+    bytes(card.body_bytes),
+  ];
+  return (
+    <>
+      <Heading
+        title={
+          <>
+            {card.topic ?? "No topic"} <span>{card.label ?? card.object?.id}</span>
+          </>
+        }
+        facts={dotted(...facts, lag(card))}
+      >
+        <Button kind="primary" onClick={() => replay(`delivery:${card.id}`)}>
+          Replay in sandbox
+        </Button>
+      </Heading>
+      <Strip label="States" stages={card.strip.map(stage)} />
+      <Notices card={card} />
+      <Verdicts card={card} />
+      <Choice label="Evidence" options={options} value={tab} onChange={chosenTab.set} />
+      <div className="sheet" role="tabpanel">
+        {tab === "body" && <Body card={card} />}
+        {tab === "headers" && <Headers card={card} />}
+        {tab === "timeline" && <Timeline id={card.id} />}
+        {tab === "changes" && (
+          <DiffPane before={card.version.against} after={card.id} titles={["Ledger then", "This delivery"]} />
+        )}
+        {tab === "copies" && <Copies card={card} />}
+        {tab === "history" && <History card={card} />}
+      </div>
+    </>
+  );
+}
+
+function Notices({ card }: { card: CardDetail }) {
+  const tries = card.attempts ? ` after ${count(card.attempts, "attempt")}` : "";
+  return (
+    <>
+      {card.damaged && <Notice tone="bad">The stored bytes no longer match their digest.</Notice>}
+      {card.state === "isolated" && card.signature.verdict === "valid" && (
+        <Notice tone="bad">{capital(card.reason)}.</Notice>
+      )}
+      {card.outcome === "failed" && (
+        <Notice tone={card.state === "dead_letter" ? "bad" : "plain"}>
+          <div className="error">
+            Your app failed on it{tries}: <code>{card.error ?? `status ${card.reply_status}`}</code>
+          </div>
+        </Notice>
+      )}
+      {card.findings.map(({ flag, text }) => (
+        <Notice key={text} tone={flag === "test" ? "plain" : "wary"}>
+          {text}{" "}
+          {flag === "double_subscription" && card.twins.slice(0, 3).map((id) => <DeliveryLink key={id} id={id} />)}
+        </Notice>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,92 @@
+import "./deliveries.css";
+import { useEffect } from "react";
+import { call } from "../bridge/call";
+import { useCall, usePages } from "../bridge/queries";
+import type { Explained } from "../generated";
+import { cell } from "../kit/cell";
+import { FormDialog, openDialog } from "../kit/Dialog";
+import { deliveries, dotted, moment, number, shopName } from "../kit/format";
+import { Button, Empty, Field } from "../kit/parts";
+import { PickList, type RowText } from "../kit/Rows";
+import { STATES } from "../kit/vocabulary";
+import { replay } from "../replays/Replays";
+import { type RouteOf, route, search } from "../shell/route";
+import { tell } from "../shell/Tasks";
+import { CardPane } from "./CardPane";
+
+const picks = cell<ReadonlySet<number>>(new Set());
+
+/** Replays the picked deliveries or, with none picked, all that match. */
+export function replaySelection() {
+  const [now, picked] = [route.get(), [...picks.get()]];
+  if (now.screen === "deliveries") replay(picked.length > 0 ? `delivery:${picked.join(",")}` : now.query);
+}
+
+export function saveView() {
+  const now = route.get();
+  if (now.screen !== "deliveries" || !now.query) return tell("Search first, and then save the search.", "plain");
+  openDialog(
+    <FormDialog
+      title="Save this search"
+      action="Save view"
+      onSubmit={(field) => call("save_view", { name: field("name"), query: now.query })}
+    >
+      <Field label="Name" name="name" required hint={<code>{now.query}</code>} />
+    </FormDialog>,
+  );
+}
+
+export const cardRow = (card: Explained): RowText => ({
+  topic: card.topic,
+  label: card.label,
+  look: STATES[card.state],
+  detail: dotted(shopName(card.shop), card.signature.revoked && "revoked key", card.reason),
+  aside: moment(card.received_at ?? card.archived_at),
+});
+
+export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
+  const pages = usePages("cards", { query }, (card) => card.id);
+  const total = useCall("count", { query }, { enabled: !pages.loading }).data;
+  const picked = picks.useValue();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: picks belong to the query that they were made under
+  useEffect(() => () => picks.set(new Set()), [query]);
+  const toReplay = picked.size || total;
+  return (
+    <div className="split">
+      <section>
+        <div className="bar">
+          <span>{picked.size > 0 ? `${number(picked.size)} picked` : total !== undefined && deliveries(total)}</span>
+          <div className="buttons">
+            {query && !pages.error && (
+              <Button kind="small" onClick={saveView}>
+                Save view
+              </Button>
+            )}
+            <Button kind="small" disabled={!toReplay} onClick={replaySelection}>
+              Replay {picked.size > 0 ? "picked" : "all"}
+            </Button>
+          </div>
+        </div>
+        <PickList
+          key={query}
+          label="Deliveries"
+          pages={pages}
+          id={(card) => card.id}
+          text={cardRow}
+          selected={selected}
+          onSelect={(id) => route.set({ screen: "deliveries", query, selected: id })}
+          picked={picked}
+          onPick={picks.set}
+          empty={
+            <Empty title="No delivery matches">
+              <Button kind="link" onClick={() => search("")}>
+                Show all deliveries
+              </Button>
+            </Empty>
+          }
+        />
+      </section>
+      {selected !== undefined && <CardPane id={selected} />}
+    </div>
+  );
+}

@@ -1,0 +1,564 @@
+// Generated from Rust by `UPDATE=1 cargo test --bin hookproof-desktop`. Do not edit.
+
+export type Act = { at: Timestamp, who: string, 
+/**
+ * Such as `batch.approve`.
+ */
+action: string, what: string, why: string | null, };
+
+export type AddedKey = { 
+/**
+ * How many isolated deliveries it gave a new verdict.
+ */
+judged_again: number, 
+/**
+ * Why this process cannot read its secret.
+ */
+problem: string | null, id: number, label: string, status: KeyStatus, home: KeyHome, 
+/**
+ * The name of the environment variable, or of the keychain entry.
+ */
+place: string, 
+/**
+ * Empty for every `*.myshopify.com` shop.
+ */
+shops: Array<string>, added_at: Timestamp, };
+
+export type Approval = { by: string, at: Timestamp, reason: string, deliveries: number, 
+/**
+ * Their effects may have run already.
+ */
+may_have_run: number, 
+/**
+ * With no baseline, the current state of their objects is unknown.
+ */
+state_unknown: number, 
+/**
+ * Held, and let in with a reason.
+ */
+overruled: number, };
+
+export type Batch = { batch: number, run: number, created_at: Timestamp, created_by: string, approval: Approval | null, export: Export | null, items: { [key in ItemStatus]?: number }, 
+/**
+ * Of the items now in the batch.
+ */
+tally: Tally, };
+
+export type BatchLine = { card: Explained, 
+/**
+ * Its position in the run.
+ */
+position: number, delivery: number, status: ItemStatus, ground: Ground, reason: string, effects: EffectStatus | null, 
+/**
+ * A person's reason for letting a held item in.
+ */
+waiver: string | null, };
+
+export type BodyText = { text: string, 
+/**
+ * The text is indented JSON, and not the bytes as they came.
+ */
+pretty: boolean, 
+/**
+ * Some bytes are not UTF-8, and show as U+FFFD.
+ */
+lossy: boolean, };
+
+export type Card = { id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
+/**
+ * When this workspace stored it.
+ */
+archived_at: Timestamp, 
+/**
+ * Absent when the body was too large to keep.
+ */
+body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, };
+
+export type CardDetail = { sentences: Sentences, strip: Array<Stage>, findings: Array<Finding>, 
+/**
+ * The deliveries of the same event under other webhook ids.
+ */
+twins: Array<number>, copies: Copies | null, 
+/**
+ * The delivery that the ledger held when this one was judged.
+ */
+held: Card | null, 
+/**
+ * The stored bytes no longer match their digest, so headers and body cannot be shown.
+ */
+damaged: boolean, url: string | null, api_version: string | null, headers: Array<Header>, origin: Origin | null, history: Array<Step>, reason: string, id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
+/**
+ * When this workspace stored it.
+ */
+archived_at: Timestamp, 
+/**
+ * Absent when the body was too large to keep.
+ */
+body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, };
+
+/**
+ * `before` and `after` are JSON text, so that a number keeps every digit wherever it is shown.
+ */
+export type Change = { path: string, kind: ChangeKind, before: string | null, after: string | null, };
+
+export type ChangeKind = "added" | "removed" | "changed";
+
+export type CheckReport = { ok: boolean, deliveries: number, objects: number, fault_count: number, 
+/**
+ * The first thousand.
+ */
+faults: Array<Fault>, };
+
+export type Code = "not_found" | "refused" | "cancelled" | "bad_input" | "bad_query" | "no_keychain" | "damaged" | "newer_workspace" | "busy" | "storage" | "io" | "closed_pipe";
+
+export type Comparison = { first: Run, second: Run, same: number, different: number, only_in_first: number, only_in_second: number, 
+/**
+ * Those in both runs come first, and there are at most a thousand of each kind.
+ */
+differences: Array<Difference>, };
+
+/**
+ * The deliveries that share a shop, topic and webhook id.
+ */
+export type Copies = { count: number, first_seen: Timestamp, last_retry: Timestamp | null, 
+/**
+ * The first two hundred.
+ */
+cards: Array<Explained>, };
+
+export type CountedView = { 
+/**
+ * Absent when counting would mean reading bodies.
+ */
+count: number | null, name: string, query: string, };
+
+export type Dedup = { decision: DedupDecision | null, 
+/**
+ * The first delivery with this shop, topic and webhook id, if this is not it.
+ */
+original: number | null, };
+
+export type DedupDecision = "first" | "retry" | "changed_body" | "duplicate" | "no_identity";
+
+export type Difference = { delivery: number, 
+/**
+ * What differs, in words; empty when only one run has the delivery.
+ */
+aspects: Array<string>, first: RunLine | null, second: RunLine | null, };
+
+/**
+ * A SHA-256 digest, written as hex.
+ */
+export type Digest = string;
+
+export type EffectStatus = "owed" | "may_have_run" | "done" | "blocked";
+
+/**
+ * A card with the reason for its state.
+ */
+export type Explained = { reason: string, id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
+/**
+ * When this workspace stored it.
+ */
+archived_at: Timestamp, 
+/**
+ * Absent when the body was too large to keep.
+ */
+body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, };
+
+export type Export = { by: string, at: Timestamp, folder: string, deliveries: number, };
+
+export type ExportReport = { batch: number, folder: string, exported: number, 
+/**
+ * Approved, but no longer safe. These are among the unresolved.
+ */
+lapsed: number, unresolved: number, };
+
+export type Failure = { class: FailureClass, };
+
+export type FailureClass = "missing_header" | "conflicting_header" | "unknown_shop" | "body_mismatch" | "digest_mismatch" | "unknown_topic" | "too_large" | "invalid_payload" | "timeout" | "rate_limited" | "contention" | "unavailable" | "rejected" | "app_error";
+
+export type Fault = { delivery: number | null, text: string, };
+
+export type FieldDiff = { changes: Array<Change>, 
+/**
+ * How many of the top-level fields are the same on both sides.
+ */
+unchanged: number, };
+
+export type Finding = { flag: Flag, text: string, };
+
+export type Flag = "contradiction" | "implausible_time" | "test" | "stub" | "conflicting_header" | "double_subscription";
+
+/**
+ * Why an item stands as it does.
+ */
+export type Ground = "ready" | "stale" | "reconcile" | "destructive" | "precondition" | "doubtful" | "unverified" | "damaged" | "invalid" | "succeeded" | "taken" | "moved";
+
+export type Header = { name: string, 
+/**
+ * Absent when the header is not on the allow-list.
+ */
+value: string | null, };
+
+export type HexRow = { offset: number, hex: string, text: string, };
+
+export type ImportReport = { 
+/**
+ * For the query `import:N`.
+ */
+import: number, imported: number, already_present: number, rejected: number, 
+/**
+ * Entries that are not deliveries.
+ */
+ignored: number, 
+/**
+ * What was read before the cancel is kept and judged.
+ */
+cancelled: boolean, 
+/**
+ * Where the imported deliveries now stand.
+ */
+states: { [key in State]?: number }, 
+/**
+ * The first thousand.
+ */
+rejections: Array<Rejection>, warnings: Array<string>, };
+
+export type ItemStatus = "ready" | "held" | "included" | "left_out" | "approved" | "lapsed" | "handed_off" | "released" | "succeeded";
+
+/**
+ * All that a workspace knows of a key, which excludes its secret.
+ */
+export type Key = { id: number, label: string, status: KeyStatus, home: KeyHome, 
+/**
+ * The name of the environment variable, or of the keychain entry.
+ */
+place: string, 
+/**
+ * Empty for every `*.myshopify.com` shop.
+ */
+shops: Array<string>, added_at: Timestamp, };
+
+/**
+ * Where a key's secret is kept.
+ */
+export type KeyHome = "keychain" | "environment" | "memory" | "demo";
+
+export type KeyLine = { 
+/**
+ * Why this process cannot read its secret.
+ */
+problem: string | null, id: number, label: string, status: KeyStatus, home: KeyHome, 
+/**
+ * The name of the environment variable, or of the keychain entry.
+ */
+place: string, 
+/**
+ * Empty for every `*.myshopify.com` shop.
+ */
+shops: Array<string>, added_at: Timestamp, };
+
+export type KeyStatus = "live" | "retired" | "revoked";
+
+export type KeyTrial = { label: string, status: KeyStatus, 
+/**
+ * A valid signature for this body; absent when the secret cannot be read.
+ */
+computed: string | null, matches: boolean, problem: string | null, };
+
+export type Kind = "snapshot" | "delete" | "disconnect" | "fact";
+
+/**
+ * One line of the ledger. Nothing in it depends on the order of arrival.
+ */
+export type LedgerObject = { shop: string, deleted: boolean, body_sha256: Digest, updated_at: Timestamp | null, 
+/**
+ * Some of its deliveries cannot be ordered, and all of those are kept.
+ */
+disputed: boolean, 
+/**
+ * A refund was made after this version.
+ */
+behind: boolean, type: string, 
+/**
+ * Opaque. The parts of a composite identity are joined by `:`.
+ */
+id: string, };
+
+export type Line = { number: number, pieces: Array<Piece>, };
+
+export type ListenerStatus = { url: string, received: number, last_at: Timestamp | null, 
+/**
+ * Why deliveries cannot be stored just now. They are answered 503 until they can.
+ */
+alarm: string | null, warnings: Array<string>, };
+
+/**
+ * An object within one shop.
+ */
+export type ObjectRef = { type: string, 
+/**
+ * Opaque. The parts of a composite identity are joined by `:`.
+ */
+id: string, };
+
+export type Origin = { import: number, file: string, line: number, };
+
+/**
+ * What the user's app made of a delivery. A 200 shows only receipt, so it is `unknown`.
+ */
+export type Outcome = "unknown" | "succeeded" | "failed";
+
+export type Overview = { workspace: string, demo: boolean, deliveries: number, dead_letters: number, to_reconcile: number, isolated: number, runs: number, batches: number, keys: number, views: Array<CountedView>, };
+
+/**
+ * How far a body could be read.
+ */
+export type Payload = "read" | "unread" | "xml" | "empty" | "not_utf8" | "truncated" | "unparsable" | "not_an_object" | "no_identity";
+
+export type Phase = "reading" | "verifying" | "judging" | "replaying" | "checking";
+
+export type Piece = { text: string, marked: boolean, };
+
+export type PlannedEffect = { name: string, does: string, status: EffectStatus, why: string, };
+
+export type Problem = { code: Code, message: string, next: string | null, };
+
+export type Progress = { phase: Phase, done: number, total: number | null, };
+
+/**
+ * A field, for help and completion.
+ */
+export type QueryField = { name: string, help: string, values: Array<string>, };
+
+/**
+ * A word of a query as it was typed, for an editor to mark and complete.
+ */
+export type QueryWord = { 
+/**
+ * The space before it.
+ */
+gap: string, text: string, 
+/**
+ * The field that it names, if that is a known one.
+ */
+field: string | null, };
+
+export type Recomputed = { header: string | null, 
+/**
+ * Each key that covers the shop, a matching one first.
+ */
+keys: Array<KeyTrial>, };
+
+export type Rejection = { file: string, line: number, reason: string, };
+
+export type Row = { "kind": "same", before: Line, after: Line, } | { "kind": "differs", before: Line | null, after: Line | null, } | { "kind": "fold", lines: number, };
+
+export type RuleSummary = { topic: string, kind: Kind, object: string | null, effects: Array<string>, destructive: boolean, custom: boolean, version: string, };
+
+export type Run = { run: number, query: string, at: Timestamp, deliveries: number, handler_version: number, 
+/**
+ * A digest of the rules of the topics that were replayed.
+ */
+rule_version: string, input_digest: string, output_digest: string, 
+/**
+ * Deliveries by what the sandbox decided.
+ */
+decisions: { [key in VersionDecision]?: number }, 
+/**
+ * Deliveries by how they would stand in a batch.
+ */
+grounds: { [key in Ground]?: number }, 
+/**
+ * The effects of those that are ready, by name.
+ */
+effects: { [key in string]: number }, 
+/**
+ * Ready deliveries whose effects may have run already.
+ */
+may_have_run: number, 
+/**
+ * Deliveries whose digest was checked, but whose key was out of reach, so that their earlier verdict stood.
+ */
+not_signed_again: number, };
+
+/**
+ * What a replay made of one delivery.
+ */
+export type RunLine = { position: number, id: number, ref: string | null, shop: string | null, topic: string | null, object: ObjectRef | null, label: string | null, triggered_at: Timestamp | null, body_sha256: Digest | null, dedup: Dedup, version: Version, standing: Standing, ground: Ground, reason: string, 
+/**
+ * What it changes, in a few words, if it is applied.
+ */
+gist: string | null, effects: Array<PlannedEffect>, rule_version: string | null, };
+
+/**
+ * Each step's verdict as one sentence.
+ */
+export type Sentences = { signature: string, dedup: string, version: string, };
+
+export type Settings = { 
+/**
+ * Who acts in this workspace; the system's user when absent.
+ */
+name: string | null, 
+/**
+ * The port that the listener takes unless told otherwise.
+ */
+port: number, 
+/**
+ * Headers whose values are stored beyond the built-in list.
+ */
+kept_headers: Array<string>, };
+
+export type Signature = { verdict: Verdict, 
+/**
+ * The label of the key that matched.
+ */
+key: string | null, 
+/**
+ * That key has since been revoked.
+ */
+revoked: boolean, };
+
+/**
+ * A place on the main path. One without a time was not reached.
+ */
+export type Stage = { state: State, at: Timestamp | null, reason: string, };
+
+export type Standing = "ready" | "held" | "left_out";
+
+export type State = "received" | "verified" | "queued" | "processed" | "replayed" | "skipped" | "retrying" | "reconcile" | "isolated" | "dead_letter" | "resolved";
+
+/**
+ * One step of a card's history.
+ */
+export type Step = { at: Timestamp, state: State, reason: string, };
+
+/**
+ * How many items there are, and how much is not known of them.
+ */
+export type Tally = { deliveries: number, 
+/**
+ * Their effects may have run already.
+ */
+may_have_run: number, 
+/**
+ * With no baseline, the current state of their objects is unknown.
+ */
+state_unknown: number, 
+/**
+ * Held, and let in with a reason.
+ */
+overruled: number, };
+
+export type Timeline = { 
+/**
+ * The delivery's object or, if that has one, its parent.
+ */
+object: ObjectRef, noun: string, 
+/**
+ * What the ledger now holds for it.
+ */
+ledger: LedgerObject | null, 
+/**
+ * Of which `entries` has the two hundred nearest.
+ */
+total: number, entries: Array<TimelineEntry>, };
+
+export type TimelineEntry = { card: Explained, 
+/**
+ * Its place in the order of arrival, from 1.
+ */
+arrival: number, 
+/**
+ * Something triggered after it arrived before it.
+ */
+overtaken: boolean, 
+/**
+ * How long after its trigger it arrived, when that is a minute or more.
+ */
+late: string | null, 
+/**
+ * What it changes from the one triggered before it.
+ */
+change: string, };
+
+/**
+ * An instant between the years 1678 and 2261, written as RFC 3339 in UTC.
+ */
+export type Timestamp = string;
+
+/**
+ * A secret only ever travels from the page to here.
+ */
+export type TypedSecret = { "home": "keychain", secret: string, } | { "home": "environment", variable: string, } | { "home": "memory", secret: string, };
+
+export type Verdict = "valid" | "mismatch" | "missing" | "no_key" | "not_applicable" | "not_checked";
+
+export type Version = { decision: VersionDecision | null, kind: Kind | null, 
+/**
+ * The version in this payload.
+ */
+updated_at: Timestamp | null, 
+/**
+ * The delivery that the ledger held when this one was judged.
+ */
+against: number | null, };
+
+export type VersionDecision = "applied" | "unchanged" | "stale" | "reconcile";
+
+export type View = { name: string, query: string, };
+
+export type Commands = {
+  overview: { args: {  }, result: Overview },
+  open_workspace: { args: { folder: string | null }, result: null },
+  open_demo: { args: {  }, result: null },
+  settings: { args: {  }, result: Settings },
+  save_settings: { args: { settings: Settings }, result: Settings },
+  actor: { args: {  }, result: string },
+  audit_log: { args: {  }, result: Array<Act> },
+  check: { args: {  }, result: CheckReport },
+  has_keychain: { args: {  }, result: boolean },
+  keys: { args: {  }, result: Array<KeyLine> },
+  add_key: { args: { label: string, secret: TypedSecret, shops: string }, result: AddedKey },
+  end_key: { args: { label: string, status: KeyStatus, reason: string | null }, result: Key },
+  remove_key: { args: { label: string }, result: Key },
+  rules: { args: {  }, result: Array<RuleSummary> },
+  rule_text: { args: { topic: string }, result: string },
+  set_rules: { args: { file: string }, result: number },
+  reset_rule: { args: { topic: string }, result: number },
+  listener: { args: {  }, result: ListenerStatus | null },
+  start_listening: { args: { port: number | null }, result: ListenerStatus },
+  stop_listening: { args: {  }, result: null },
+  import_paths: { args: { paths: Array<string> }, result: ImportReport },
+  import_text: { args: { text: string }, result: ImportReport },
+  query_fields: { args: {  }, result: Array<QueryField> },
+  query_words: { args: { query: string }, result: Array<QueryWord> },
+  cards: { args: { query: string, after: number | null, limit: number }, result: Array<Explained> },
+  count: { args: { query: string }, result: number },
+  save_view: { args: { name: string, query: string }, result: View },
+  remove_view: { args: { name: string }, result: View },
+  card: { args: { id: number }, result: CardDetail },
+  recompute: { args: { id: number }, result: Recomputed },
+  timeline: { args: { id: number }, result: Timeline | null },
+  body_text: { args: { id: number, pretty: boolean }, result: BodyText },
+  body_hex: { args: { id: number, first_row: number, rows: number }, result: Array<HexRow> },
+  diff_by_field: { args: { before: number | null, after: number }, result: FieldDiff },
+  diff_by_line: { args: { before: number | null, after: number, whole: boolean }, result: Array<Row> },
+  replay: { args: { query: string }, result: Run },
+  runs: { args: {  }, result: Array<Run> },
+  run: { args: { run: number }, result: Run },
+  run_lines: { args: { run: number, grounds: Array<Ground>, after: number | null, limit: number }, result: Array<RunLine> },
+  compare_runs: { args: { first: number, second: number }, result: Comparison },
+  remove_run: { args: { run: number }, result: Run },
+  batches: { args: {  }, result: Array<Batch> },
+  batch: { args: { batch: number }, result: Batch },
+  batch_lines: { args: { batch: number, statuses: Array<ItemStatus>, after: number | null, limit: number }, result: Array<BatchLine> },
+  create_batch: { args: { run: number }, result: Batch },
+  include: { args: { batch: number, delivery: number, reason: string | null }, result: Batch },
+  approve_batch: { args: { batch: number, reason: string }, result: Batch },
+  export_batch: { args: { batch: number, folder: string, again: boolean }, result: ExportReport },
+  release: { args: { batch: number, deliveries: Array<number>, reason: string }, result: Batch },
+  discard_batch: { args: { batch: number }, result: Batch },
+};

@@ -1,0 +1,27 @@
+import { ArrowUpRight, Check, CircleHelp, Clock, Pause, Redo, TriangleAlert, X } from "lucide-react";
+import type { Look, Mark } from "./vocabulary";
+
+const ICONS = {
+  check: Check,
+  cross: X,
+  skip: Redo,
+  alert: TriangleAlert,
+  question: CircleHelp,
+  wait: Clock,
+  pause: Pause,
+  out: ArrowUpRight,
+};
+
+export function MarkIcon({ mark }: { mark: Mark }) {
+  const Icon = ICONS[mark];
+  return <Icon size={12} strokeWidth={2.75} aria-hidden />;
+}
+
+export function Badge({ look }: { look: Look }) {
+  return (
+    <span className={`badge ${look.tone}`}>
+      <MarkIcon mark={look.mark} />
+      {look.label}
+    </span>
+  );
+}

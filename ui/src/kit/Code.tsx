@@ -1,0 +1,54 @@
+// A read-only view of text of any size, with folding and Ctrl-F.
+
+import { json as jsonLanguage } from "@codemirror/lang-json";
+import { foldGutter, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { search, searchKeymap } from "@codemirror/search";
+import { EditorState } from "@codemirror/state";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import { useEffect, useRef } from "react";
+
+const ALWAYS = [
+  EditorView.cspNonce.of(document.getElementById("nonce")?.nonce ?? ""),
+  EditorState.readOnly.of(true),
+  // A carriage return is evidence, so it shows as a character instead of ending a line.
+  EditorState.lineSeparator.of("\n"),
+  EditorView.lineWrapping,
+  highlightSpecialChars(),
+  lineNumbers(),
+  search({ top: true }),
+  keymap.of(searchKeymap),
+  EditorView.theme({
+    "&": { height: "100%" },
+    "&.cm-focused": { outline: "none" },
+    ".cm-scroller": { font: "inherit" },
+    ".cm-content": { caretColor: "var(--text)" },
+    ".cm-gutters": { background: "var(--side)", border: "none", color: "var(--quiet)" },
+    ".cm-panels": { background: "var(--side)", borderColor: "var(--line)", color: "var(--text)" },
+    ".cm-textfield, .cm-button": { background: "var(--page)", border: "1px solid var(--edge)", borderRadius: "5px" },
+    ".cm-searchMatch": { background: "var(--wary-wash)", outline: "1px solid var(--wary)" },
+    ".cm-foldPlaceholder": { background: "var(--plain-wash)", border: "none", color: "var(--quiet)" },
+  }),
+];
+
+const AS_JSON = [
+  jsonLanguage(),
+  foldGutter(),
+  syntaxHighlighting(
+    HighlightStyle.define([
+      { tag: tags.string, color: "var(--good)" },
+      { tag: tags.number, color: "var(--accent)" },
+      { tag: [tags.bool, tags.null], color: "var(--wary)" },
+    ]),
+  ),
+];
+
+export function Code({ label, text, json }: { label: string; text: string; json?: boolean }) {
+  const parent = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const extensions = [ALWAYS, json ? AS_JSON : [], EditorView.contentAttributes.of({ "aria-label": label })];
+    const view = new EditorView({ doc: text, extensions, parent: parent.current ?? undefined });
+    return () => view.destroy();
+  }, [label, text, json]);
+  return <div ref={parent} className="code mono" />;
+}

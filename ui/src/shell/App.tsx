@@ -1,0 +1,72 @@
+import "./shell.css";
+import { Batches } from "../batches/Batches";
+import { BatchScreen } from "../batches/BatchScreen";
+import { useCall } from "../bridge/queries";
+import { Deliveries } from "../deliveries/Deliveries";
+import { Welcome } from "../deliveries/Welcome";
+import type { Overview } from "../generated";
+import { DropTarget, openImport } from "../import/Import";
+import { DialogHost } from "../kit/Dialog";
+import { Button, Empty, Trouble } from "../kit/parts";
+import { Compare } from "../replays/Compare";
+import { Replays } from "../replays/Replays";
+import { RunScreen } from "../replays/RunScreen";
+import { Settings } from "../settings/Settings";
+import { useShortcuts } from "./actions";
+import { ListenerButton } from "./Listener";
+import { route } from "./route";
+import { SearchBox } from "./SearchBox";
+import { Sidebar } from "./Sidebar";
+import { Tasks } from "./Tasks";
+import { pickWorkspace } from "./workspace";
+
+function Screen({ overview }: { overview: Overview }) {
+  const now = route.useValue();
+  switch (now.screen) {
+    case "deliveries":
+      return overview.deliveries === 0 ? <Welcome hasKey={overview.keys > 0} /> : <Deliveries {...now} />;
+    case "replays":
+      return <Replays />;
+    case "run":
+      return <RunScreen key={now.run} {...now} />;
+    case "compare":
+      return <Compare {...now} />;
+    case "batches":
+      return <Batches />;
+    case "batch":
+      return <BatchScreen key={now.batch} {...now} />;
+    case "settings":
+      return <Settings tab={now.tab} />;
+  }
+}
+
+export function App() {
+  const { data: overview, error } = useCall("overview", {});
+  useShortcuts();
+  return (
+    <>
+      {overview && (
+        <div className="app" key={overview.workspace}>
+          <Sidebar overview={overview} />
+          <header className="top">
+            <SearchBox />
+            <ListenerButton />
+            <Button onClick={openImport}>Import</Button>
+          </header>
+          <main>
+            <Screen overview={overview} />
+          </main>
+          <DropTarget />
+        </div>
+      )}
+      {error && !overview && (
+        <Empty title="This workspace cannot be opened">
+          <Trouble problem={error} />
+          <Button onClick={pickWorkspace}>Open another workspace</Button>
+        </Empty>
+      )}
+      <DialogHost />
+      <Tasks />
+    </>
+  );
+}

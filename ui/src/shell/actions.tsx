@@ -1,0 +1,67 @@
+// The one list of actions. It drives the shortcuts and the palette, which is also their help.
+
+import { useEffect } from "react";
+import { replaySelection, saveView } from "../deliveries/Deliveries";
+import { openImport, openPaste } from "../import/Import";
+import { isDialogOpen, openDialog } from "../kit/Dialog";
+import { openAddKey } from "../settings/Keys";
+import { openListener } from "./Listener";
+import { Palette } from "./Palette";
+import { DEAD_LETTERS, go, goBack, search } from "./route";
+import { isDark, setTheme } from "./theme";
+import { openDemo, pickWorkspace } from "./workspace";
+
+export interface Action {
+  title: string;
+  /** `Mod` is Command on macOS and Ctrl elsewhere. A key without a modifier works outside text fields. */
+  keys?: string;
+  run: () => unknown;
+}
+
+const focus = (selector: string) => document.querySelector<HTMLElement>(selector)?.focus();
+
+export const openPalette = () => openDialog(<Palette actions={ACTIONS} />);
+
+const ACTIONS: Action[] = [
+  { title: "Search deliveries", keys: "/", run: () => focus("#search") },
+  { title: "Replay these deliveries in the sandbox", keys: "Mod+Enter", run: () => replaySelection() },
+  { title: "Import an archive", keys: "Mod+O", run: () => openImport() },
+  { title: "Paste a delivery", keys: "Mod+Shift+V", run: () => openPaste() },
+  { title: "Start or stop listening", keys: "Mod+L", run: () => openListener() },
+  { title: "Save this search as a view", keys: "Mod+S", run: () => saveView() },
+  { title: "Add a key", run: () => openAddKey() },
+  { title: "Go to deliveries", keys: "Mod+1", run: () => search("") },
+  { title: "Go to dead letters", keys: "Mod+2", run: () => search(DEAD_LETTERS) },
+  { title: "Go to replays", keys: "Mod+3", run: () => go({ screen: "replays" }) },
+  { title: "Go to batches", keys: "Mod+4", run: () => go({ screen: "batches" }) },
+  { title: "Go to keys and settings", keys: "Mod+,", run: () => go({ screen: "settings", tab: "keys" }) },
+  { title: "Go back", keys: "Alt+ArrowLeft", run: goBack },
+  { title: "Move through the list (then ↑ ↓, and Space to pick)", keys: "J", run: () => focus(".picklist") },
+  { title: "Switch between light and dark", run: () => setTheme(isDark() ? "light" : "dark") },
+  { title: "Open another workspace", run: () => pickWorkspace() },
+  { title: "Explore the demo", run: () => openDemo() },
+  { title: "Show all commands", keys: "Mod+K", run: () => openPalette() },
+];
+
+function keysOf(event: KeyboardEvent) {
+  const modified = event.ctrlKey || event.metaKey;
+  const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
+  return [modified && "Mod", event.altKey && "Alt", modified && event.shiftKey && "Shift", key]
+    .filter(Boolean)
+    .join("+");
+}
+
+export function useShortcuts() {
+  useEffect(() => {
+    function onKeyDown(event: KeyboardEvent) {
+      const isTyping = event.target instanceof HTMLElement && event.target.matches("input, textarea, select");
+      const action = ACTIONS.find(({ keys }) => keys === keysOf(event) && (!isTyping || keys.startsWith("Mod+")));
+      if (action && !event.defaultPrevented && !isDialogOpen()) {
+        event.preventDefault();
+        action.run();
+      }
+    }
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+}

@@ -1,0 +1,43 @@
+// Where the window is, and the way back.
+
+import { cell } from "../kit/cell";
+
+export type SettingsTab = "keys" | "workspace" | "rules" | "audit";
+
+export type Route =
+  | { screen: "deliveries"; query: string; selected?: number }
+  | { screen: "replays" }
+  | { screen: "run"; run: number; selected?: number }
+  | { screen: "compare"; first: number; second: number }
+  | { screen: "batches" }
+  | { screen: "batch"; batch: number; selected?: number }
+  | { screen: "settings"; tab: SettingsTab };
+
+export type RouteOf<Screen> = Extract<Route, { screen: Screen }>;
+
+export const DEAD_LETTERS = "state:dead_letter";
+export const route = cell<Route>({ screen: "deliveries", query: "" });
+const trail: Route[] = [];
+
+export function go(next: Route) {
+  trail.push(route.get());
+  route.set(next);
+}
+
+export function goBack() {
+  const previous = trail.pop();
+  if (previous) route.set(previous);
+}
+
+export function startOver() {
+  trail.length = 0;
+  route.set({ screen: "deliveries", query: "" });
+}
+
+export const search = (query: string) => go({ screen: "deliveries", query });
+
+/** Opens a delivery's card, beside the list that is showing if there is one. */
+export function showDelivery(id: number) {
+  const now = route.get();
+  go({ screen: "deliveries", query: now.screen === "deliveries" ? now.query : `delivery:${id}`, selected: id });
+}

@@ -4,7 +4,7 @@ import { useCall } from "../bridge/queries";
 import { DiffPane } from "../diff/DiffPane";
 import type { CardDetail, Stage } from "../generated";
 import { cell } from "../kit/cell";
-import { bytes, capital, clock, count, dotted, span } from "../kit/format";
+import { bytes, capital, count, dotted, moment, span } from "../kit/format";
 import { Button, Choice, Heading, Loaded, Notice } from "../kit/parts";
 import { Strip, type StripStage } from "../kit/Strip";
 import { STATES } from "../kit/vocabulary";
@@ -38,7 +38,7 @@ function stage({ state, at, reason }: Stage): StripStage {
   return {
     look: look.mark === "wait" && state !== "retrying" ? { ...look, tone: "good", mark: "check" } : look,
     reached: at !== null,
-    lines: at ? [clock(at), reason] : [reason],
+    lines: at ? [moment(at), reason] : [reason],
   };
 }
 

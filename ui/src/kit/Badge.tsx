@@ -1,4 +1,4 @@
-import { ArrowUpRight, Check, CircleHelp, Clock, Pause, Redo, TriangleAlert, X } from "lucide-react";
+import { ArrowUpRight, Check, CircleHelp, Clock, Minus, Redo, TriangleAlert, X } from "lucide-react";
 import type { Look, Mark } from "./vocabulary";
 
 const ICONS = {
@@ -8,7 +8,7 @@ const ICONS = {
   alert: TriangleAlert,
   question: CircleHelp,
   wait: Clock,
-  pause: Pause,
+  pause: Minus,
   out: ArrowUpRight,
 };
 

@@ -73,7 +73,7 @@ export const GROUNDS: Record<Ground, Look & { hint: string }> = {
   damaged: { ...look("Damaged", "bad", "cross"), hint: "left out: stored bytes changed" },
   invalid: { ...look("Invalid", "bad", "cross"), hint: "left out: cannot be judged" },
   succeeded: { ...look("Already done", "plain", "skip"), hint: "left out: the app finished it" },
-  taken: { ...look("Batched", "plain", "skip"), hint: "left out: would run twice" },
+  taken: { ...look("Repeat", "plain", "skip"), hint: "left out: would run twice" },
   moved: { ...look("Moved", "wary", "skip"), hint: "left out: replay again" },
 };
 

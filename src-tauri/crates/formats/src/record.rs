@@ -15,7 +15,7 @@ use crate::lines::{LINE_LIMIT, Line};
 /// A delivery; nothing, for an entry that is not one; or why the line cannot be read.
 pub fn read_line(line: &Line) -> Result<Option<Capture>, String> {
     let text = line.text.as_deref().ok_or_else(|| format!("the line is longer than {} MiB", LINE_LIMIT >> 20))?;
-    let text = str::from_utf8(text).map_err(|error| {
+    let text = str::from_utf8(text.trim_ascii_end()).map_err(|error| {
         format!("byte {} is not UTF-8; a body that is not text goes in `body_base64`", error.valid_up_to() + 1)
     })?;
     match Fields::parse(text) {

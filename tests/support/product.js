@@ -1,0 +1,142 @@
+// The built binaries in a scratch home, and signed deliveries to give them.
+
+import { spawn, spawnSync } from "node:child_process";
+import { createHmac, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+export const BINARIES = process.env.HOOKPROOF_BINARIES ?? resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug");
+export const PATIENCE = Number(process.env.PATIENCE ?? 60);
+export const SECRET = "a-test-secret-for-signing";
+export const SHOP = "north.myshopify.com";
+
+export const sign = (body, secret = SECRET) => createHmac("sha256", secret).update(body).digest("base64");
+
+export const jsonLines = (text) => String(text).split("\n").filter(Boolean).map(JSON.parse);
+
+const START = Date.parse("2026-11-30T12:00:00Z");
+const at = (seconds) => new Date(START + seconds * 1000).toISOString();
+
+/** A record triggered `second` seconds into the story. */
+export function delivery(topic, body, second, { headers, ...rest } = {}) {
+  return {
+    received_at: at(second + 1),
+    headers: {
+      "Content-Type": "application/json",
+      "X-Shopify-Topic": topic,
+      "X-Shopify-Shop-Domain": SHOP,
+      "X-Shopify-API-Version": "2026-10",
+      "X-Shopify-Webhook-Id": randomUUID(),
+      "X-Shopify-Triggered-At": at(second),
+      "X-Shopify-Hmac-Sha256": sign(body),
+      ...headers,
+    },
+    body,
+    ...rest,
+  };
+}
+
+/** An order as text, so that its id can be larger than a JavaScript number holds. */
+export const order = (id, name, second, status, more = "") =>
+  `{"id":${id},"name":"${name}","financial_status":"${status}","updated_at":"${at(second)}"${more}}`;
+
+export class Product {
+  children = [];
+
+  constructor(test) {
+    this.home = mkdtempSync(join(tmpdir(), "hookproof-"));
+    this.workspace = join(this.home, "workspace");
+    this.env = {
+      PATH: process.env.PATH,
+      HOME: this.home,
+      XDG_RUNTIME_DIR: this.home,
+      TZ: "UTC",
+      LANG: "C.UTF-8",
+      HOOKPROOF_WORKSPACE: this.workspace,
+      DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.home}/no-bus`,
+    };
+    test.after(() => this.close());
+  }
+
+  /** Starts a process that ends, with all that it started, when the test does. */
+  start(program, args, stdio = ["pipe", "pipe", "ignore"]) {
+    const child = spawn(program, args, { env: this.env, stdio, detached: true });
+    this.children.unshift(child);
+    return child;
+  }
+
+  async close() {
+    for (const child of this.children.splice(0)) {
+      if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) continue;
+      process.kill(-child.pid, "SIGTERM");
+      await once(child, "exit");
+    }
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** A session bus with an unlocked GNOME keyring on it. */
+  async startKeychain() {
+    // The usual configuration would also start the desktop's portals and file systems.
+    const policy = '<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>';
+    const bus = this.file("bus.conf", `<busconfig><listen>unix:dir=${this.home}</listen>${policy}</busconfig>`);
+    this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine(this.start("dbus-daemon", [`--config-file=${bus}`, "--nofork", "--print-address"]));
+    this.start("gnome-keyring-daemon", ["--foreground", "--unlock", "--components=secrets"]).stdin.end("a password");
+    const ask = ["--session", "--print-reply", "--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.NameHasOwner"];
+    const owned = () => spawnSync("dbus-send", [...ask, "string:org.freedesktop.secrets"], { env: this.env }).stdout.includes("true");
+    await until(owned, "the keyring to start");
+  }
+
+  run(args, input) {
+    return spawnSync(join(BINARIES, "hookproof"), args, { env: this.env, input, maxBuffer: 1 << 30 });
+  }
+
+  /** The lines of JSON that a command prints. It throws unless the command succeeds. */
+  json(...args) {
+    const { status, stdout, stderr } = this.run(["--json", ...args.map(String)]);
+    if (status !== 0) throw new Error(`hookproof ${args.join(" ")} exited ${status}: ${stderr}`);
+    return jsonLines(stdout);
+  }
+
+  addKey(secret = SECRET) {
+    this.env.TEST_SECRET = secret;
+    this.json("key", "add", "test", "--env", "TEST_SECRET");
+  }
+
+  file(name, content) {
+    writeFileSync(join(this.home, name), content);
+    return join(this.home, name);
+  }
+
+  archive(name, records) {
+    return this.file(name, records.map((record) => `${typeof record === "string" ? record : JSON.stringify(record)}\n`).join(""));
+  }
+
+  read(...path) {
+    return readFileSync(join(this.home, ...path));
+  }
+}
+
+export async function firstLine(child, stream = child.stdout) {
+  const failed = once(child, "exit").then(() => Promise.reject(new Error(`${child.spawnfile} ended early`)));
+  const [line] = await Promise.race([once(createInterface(stream), "line"), failed]);
+  return line;
+}
+
+/** Waits for `probe` to give something truthy. */
+export async function until(probe, what, seconds = PATIENCE) {
+  let last = "";
+  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; ) {
+    try {
+      const found = await probe();
+      if (found) return found;
+    } catch (error) {
+      last = `: ${error.message}`;
+    }
+    await new Promise((resolve) => setTimeout(resolve, 25));
+  }
+  throw new Error(`Gave up waiting for ${what}${last}`);
+}

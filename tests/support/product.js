@@ -9,7 +9,8 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
-export const BINARIES = process.env.HOOKPROOF_BINARIES ?? resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug");
+export const BINARIES =
+  process.env.HOOKPROOF_BINARIES ?? resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug");
 export const PATIENCE = Number(process.env.PATIENCE ?? 60);
 export const SECRET = "a-test-secret-for-signing";
 export const SHOP = "north.myshopify.com";
@@ -81,12 +82,16 @@ export class Product {
   /** A session bus with an unlocked GNOME keyring on it. */
   async startKeychain() {
     // The usual configuration would also start the desktop's portals and file systems.
-    const policy = '<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>';
+    const policy =
+      '<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>';
     const bus = this.file("bus.conf", `<busconfig><listen>unix:dir=${this.home}</listen>${policy}</busconfig>`);
-    this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine(this.start("dbus-daemon", [`--config-file=${bus}`, "--nofork", "--print-address"]));
+    this.env.DBUS_SESSION_BUS_ADDRESS = await firstLine(
+      this.start("dbus-daemon", [`--config-file=${bus}`, "--nofork", "--print-address"]),
+    );
     this.start("gnome-keyring-daemon", ["--foreground", "--unlock", "--components=secrets"]).stdin.end("a password");
     const ask = ["--session", "--print-reply", "--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.NameHasOwner"];
-    const owned = () => spawnSync("dbus-send", [...ask, "string:org.freedesktop.secrets"], { env: this.env }).stdout.includes("true");
+    const owned = () =>
+      spawnSync("dbus-send", [...ask, "string:org.freedesktop.secrets"], { env: this.env }).stdout.includes("true");
     await until(owned, "the keyring to start");
   }
 
@@ -106,13 +111,42 @@ export class Product {
     this.json("key", "add", "test", "--env", "TEST_SECRET");
   }
 
+  /** Imports records as a new file, and gives every card, oldest first. */
+  tell(...records) {
+    this.json("import", this.archive(`${randomUUID()}.jsonl`, records));
+    return this.cards();
+  }
+
+  cards(...query) {
+    return this.json("list", ...query).sort((a, b) => a.id - b.id);
+  }
+
+  /** Starts the listener on a free port, under `wrapper` if there is one. */
+  async listen(...wrapper) {
+    const [program, ...args] = [...wrapper, join(BINARIES, "hookproof"), "--json", "listen", "--port", "0"];
+    const server = this.start(program, args);
+    const { url } = JSON.parse(await firstLine(server));
+    const post = (record, path = "") =>
+      fetch(url + path, { method: "POST", headers: record.headers, body: record.body });
+    const stop = (signal = "SIGTERM") => server.kill(signal) && once(server, "exit");
+    return { url, post, stop };
+  }
+
+  /** Runs SQL on the workspace behind the product's back. */
+  sql(statements) {
+    return spawnSync("sqlite3", [join(this.workspace, "hookproof.db"), statements], { encoding: "utf8" });
+  }
+
   file(name, content) {
     writeFileSync(join(this.home, name), content);
     return join(this.home, name);
   }
 
   archive(name, records) {
-    return this.file(name, records.map((record) => `${typeof record === "string" ? record : JSON.stringify(record)}\n`).join(""));
+    return this.file(
+      name,
+      records.map((record) => `${typeof record === "string" ? record : JSON.stringify(record)}\n`).join(""),
+    );
   }
 
   read(...path) {
@@ -139,4 +173,15 @@ export async function until(probe, what, seconds = PATIENCE) {
     await new Promise((resolve) => setTimeout(resolve, 25));
   }
   throw new Error(`Gave up waiting for ${what}${last}`);
+}
+
+/** The values at a dotted path, one for each line. */
+export const column = (lines, path) =>
+  lines.map((line) => path.split(".").reduce((value, name) => value?.[name], line));
+
+/** A product with one live key. */
+export function keyed(test) {
+  const product = new Product(test);
+  product.addKey();
+  return product;
 }

@@ -23,14 +23,20 @@ export async function freePort() {
 /** Runs in the page. While a dialog is open, only what is in it can be reached. */
 function locate(selector, text) {
   const words = (element) => (element.getAttribute("aria-label") ?? element.innerText).replace(/\s+/g, " ").trim();
-  const all = [...(document.querySelector("dialog[open]") ?? document).querySelectorAll(selector)].filter((one) => !one.disabled);
+  const all = [...(document.querySelector("dialog[open]") ?? document).querySelectorAll(selector)].filter(
+    (one) => !one.disabled,
+  );
   return all.find((one) => words(one) === text) ?? all.find((one) => words(one).includes(text)) ?? null;
 }
 
 export class Window {
   static async open(product) {
     const display = product.start("Xvfb", ["-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp"]);
-    Object.assign(product.env, { DISPLAY: `:${await firstLine(display)}`, TAURI_WEBVIEW_AUTOMATION: "true", NO_AT_BRIDGE: "1" });
+    Object.assign(product.env, {
+      DISPLAY: `:${await firstLine(display)}`,
+      TAURI_WEBVIEW_AUTOMATION: "true",
+      NO_AT_BRIDGE: "1",
+    });
     const window = new Window();
     window.product = product;
     window.url = `http://127.0.0.1:${await freePort()}`;
@@ -44,7 +50,11 @@ export class Window {
   }
 
   async send(method, path, body) {
-    const reply = await fetch(this.url + path, { method, body: body && JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE * 1000) });
+    const reply = await fetch(this.url + path, {
+      method,
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(PATIENCE * 1000),
+    });
     const { value } = await reply.json();
     if (!reply.ok) throw new Error(`${value.error}: ${value.message}`);
     return value;
@@ -93,7 +103,10 @@ export class Window {
 
   /** Holds the keys down in order, and lets them go. */
   press(...keys) {
-    const actions = [...keys.map((value) => ({ type: "keyDown", value })), ...keys.toReversed().map((value) => ({ type: "keyUp", value }))];
+    const actions = [
+      ...keys.map((value) => ({ type: "keyDown", value })),
+      ...keys.toReversed().map((value) => ({ type: "keyUp", value })),
+    ];
     return this.send("POST", "/actions", { actions: [{ type: "key", id: "keyboard", actions }] });
   }
 
@@ -103,7 +116,14 @@ export class Window {
   }
 
   text(selector) {
-    return this.evaluate((all) => [...document.querySelectorAll(all)].map((one) => one.innerText).join(" ").replace(/\s+/g, " "), selector);
+    return this.evaluate(
+      (all) =>
+        [...document.querySelectorAll(all)]
+          .map((one) => one.innerText)
+          .join(" ")
+          .replace(/\s+/g, " "),
+      selector,
+    );
   }
 
   sees(text, selector = "body") {

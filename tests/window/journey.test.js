@@ -22,7 +22,10 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.shot("add-key");
   await window.click("Add key");
   await window.sees("Added key “production”");
-  assert.deepEqual(product.json("key", "list").map((key) => [key.home, key.problem]), [["keychain", null]]);
+  assert.deepEqual(
+    product.json("key", "list").map((key) => [key.home, key.problem]),
+    [["keychain", null]],
+  );
 
   // A live receipt, and then its retry.
   await window.click("Start listening");
@@ -30,7 +33,8 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.click("Start listening");
   await window.sees("Listening on 127.0.0.1");
   const url = `http://${(await window.text(".listening")).match(/127\.0\.0\.1:\d+/)}/webhooks`;
-  const items = (quantity) => `,"line_items":[{"id":7,"quantity":1},{"id":8,"quantity":${quantity}}],"note":"${MARKUP}"`;
+  const items = (quantity) =>
+    `,"line_items":[{"id":7,"quantity":1},{"id":8,"quantity":${quantity}}],"note":"${MARKUP}"`;
   const created = delivery("orders/create", order(BIG_ID, "#1038", 0, "pending", items(1)), 0);
   for (const _ of ["first", "retry"]) assert.equal((await fetch(url, { method: "POST", ...created })).status, 200);
   await window.sees("duplicate of delivery 1", ".picklist");
@@ -44,7 +48,10 @@ test("from a key in the keychain to an exported batch", async (t) => {
   // Every digit is intact, and markup stays text.
   await window.sees(`"id": ${BIG_ID}`, ".code");
   await window.sees(MARKUP, ".code");
-  assert.deepEqual(await window.evaluate(() => [document.title, document.querySelectorAll("img[src=x]").length]), ["Hookproof", 0]);
+  assert.deepEqual(await window.evaluate(() => [document.title, document.querySelectorAll("img[src=x]").length]), [
+    "Hookproof",
+    0,
+  ]);
   await window.click("Raw");
   await window.sees(created.body, ".code");
   await window.click("Hex");
@@ -71,7 +78,10 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.click("Close");
 
   // What the command line writes shows up by itself; it reads the same keychain.
-  product.json("import", product.archive("late.jsonl", [delivery("orders/updated", order(3, "#2077", 50, "paid"), 50)]));
+  product.json(
+    "import",
+    product.archive("late.jsonl", [delivery("orders/updated", order(3, "#2077", 50, "paid"), 50)]),
+  );
   await window.sees("#2077 Processed", ".picklist");
 
   await window.search("state:nonsense");
@@ -117,9 +127,15 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.shot("exported");
 
   const exported = jsonLines(product.read("out", "deliveries.jsonl"));
-  assert.deepEqual(exported.map((record) => record.ref), ["safe", "uninstall"]);
+  assert.deepEqual(
+    exported.map((record) => record.ref),
+    ["safe", "uninstall"],
+  );
   assert.equal(Buffer.from(exported[0].body_base64, "base64").toString(), paid.body);
-  assert.deepEqual(jsonLines(product.read("out", "unresolved.jsonl")).map((item) => item.ref), ["refunded"]);
+  assert.deepEqual(
+    jsonLines(product.read("out", "unresolved.jsonl")).map((item) => item.ref),
+    ["refunded"],
+  );
   assert.equal(JSON.parse(product.read("out", "manifest.json")).approval.reason, "The ERP is back");
 
   // Revoking the key flags what it verified, and the running listener stops accepting it.
@@ -178,11 +194,12 @@ test("a long import shows progress, stops when cancelled, and its list stays sma
   assert.deepEqual(product.json("list", "state:processed", "--count"), [{ count }]);
   await window.click("Show them");
   await window.sees(`#${count - 1} Processed`, ".picklist");
-  const scrolled = () => window.evaluate(() => {
-    const list = document.querySelector(".picklist");
-    list.scrollTop = list.scrollHeight;
-    return list.scrollTop > 20_000;
-  });
+  const scrolled = () =>
+    window.evaluate(() => {
+      const list = document.querySelector(".picklist");
+      list.scrollTop = list.scrollHeight;
+      return list.scrollTop > 20_000;
+    });
   await until(scrolled, "further pages");
   assert.ok((await window.evaluate(() => document.querySelectorAll(".row").length)) < 60);
 });

@@ -1,7 +1,8 @@
 //! A delivery's URL, headers and body as one compressed, checksummed frame.
 //!
-//! The dictionary holds Shopify's field names and nothing of any user's, so it outlives no erasure. Stored frames
-//! need its exact bytes: a better one gets a new [`FORMAT`] and a file beside it.
+//! The dictionary holds Shopify's field and header names, with entropy tables from the demo incident. It has nothing
+//! of any user's, so it outlives no erasure. Stored frames need its exact bytes: a better one gets a new [`FORMAT`]
+//! and a file beside it.
 
 use std::{borrow::Cow, cell::RefCell, sync::LazyLock};
 
@@ -16,7 +17,7 @@ use zstd::{
     dict::{DecoderDictionary, EncoderDictionary},
 };
 
-const DICTIONARY: &[u8] = include_bytes!("../dictionary-1.txt");
+const DICTIONARY: &[u8] = include_bytes!("../dictionary-1.zdict");
 /// The byte before each frame.
 const FORMAT: u8 = 1;
 const LEVEL: i32 = 3;
@@ -29,7 +30,7 @@ static FOR_UNPACKING: LazyLock<DecoderDictionary> = LazyLock::new(|| DecoderDict
 thread_local! {
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new({
         let mut compressor = Compressor::with_prepared_dictionary(&FOR_PACKING).expect("the dictionary is valid");
-        compressor.include_checksum(true).expect("zstd has checksums");
+        compressor.include_checksum(true).and_then(|()| compressor.include_dictid(false)).expect("zstd has these");
         compressor
     });
     static DECOMPRESSOR: RefCell<Decompressor<'static>> =

@@ -1,0 +1,97 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { column, delivery, keyed, order } from "../support/product.js";
+
+function stocked(t) {
+  const product = keyed(t);
+  const south = {
+    "X-Shopify-Shop-Domain": "south.myshopify.com",
+    "X-Shopify-Webhook-Id": "0b6c1f0e-51d3-4c1b-9a57-3c1d2e4f5a6b",
+  };
+  product.tell(
+    delivery(
+      "orders/paid",
+      order(11, "#1042", 0, "paid", String.raw`,"email":"Ana@example.com","note":"Salt \u0026 S\/M, crème"`),
+      0,
+    ),
+    delivery("refunds/create", '{"id":5,"order_id":11}', 60, { ref: "job-7", error: "connect ETIMEDOUT 100%_erp" }),
+    delivery("orders/create", order(12, "#10420", 0, "pending"), 120, { headers: south }),
+    delivery("inventory_levels/update", '{"inventory_item_id":77,"location_id":3}', 180, {
+      headers: { "X-Shopify-Hmac-Sha256": "AAAA" },
+    }),
+  );
+  return product;
+}
+
+test("each field of the query language finds its deliveries", (t) => {
+  const product = stocked(t);
+  const found = {
+    "": [1, 2, 3, 4],
+    "shop:south": [3],
+    "-shop:n*": [3],
+    "topic:orders/*": [1, 3],
+    "topic:orders/p_id": [],
+    "state:dead_letter,isolated": [2, 4],
+    "-sig:valid": [4],
+    "-version:applied dedup:first": [2],
+    "failure:timeout outcome:failed": [2],
+    "-failure:timeout": [1, 3, 4],
+    "error:etimedout": [2],
+    "-error:100%_": [1, 3, 4],
+    "after:2026-11-30T12:01:01Z before:2026-11-30T12:03": [2, 3],
+    "after:1h": [],
+    "id:gid://shopify/Order/11": [1, 2],
+    "id:0B6C1F0E-51D3-4C1B-9A57-3C1D2E4F5A6B": [3],
+    "id:77": [4],
+    "ref:job-7": [2],
+    "#1042": [1, 2],
+    "order:10420": [3],
+    '"#1042"': [1, 3],
+    "email:ana@example.com": [1],
+    '"salt & s/m, CRÈME"': [1],
+    "-pending key:test": [1, 2],
+    "delivery:1,3..9 import:1": [1, 3, 4],
+    [`delivery:${Array.from({ length: 3000 }, (_, n) => n * 2).join(",")}`]: [2, 4],
+    '"\'; DROP TABLE delivery; --"': [],
+  };
+  for (const [query, ids] of Object.entries(found)) assert.deepEqual(column(product.cards(query), "id"), ids, query);
+});
+
+test("a listing is newest first, and takes its query as separate words or from a view", (t) => {
+  const product = stocked(t);
+  assert.deepEqual(column(product.json("list", "-state:isolated", "--limit", 2, "-shop:nowhere"), "id"), [3, 2]);
+  product.json("view", "save", "Orders", "topic:orders/*");
+  assert.deepEqual(product.json("list", "--view", "Orders", "shop:north", "--count"), [{ count: 1 }]);
+  assert.deepEqual(
+    [
+      ["list", "stat:x"],
+      ["view", "save", "Bad", "state:x"],
+      ["show", "99"],
+    ].map((args) => product.run(args).status),
+    [2, 2, 1],
+  );
+});
+
+test("a payload cannot steer the terminal", (t) => {
+  const product = keyed(t);
+  const steer = "\u001b]0;owned\u0007\u009b2J\u202e";
+  const body = JSON.stringify({ id: 1, name: steer, [steer]: steer });
+  product.tell(
+    delivery("orders/create", '{"id":1}', 0),
+    delivery("orders/updated", body, 1, { error: steer, ref: steer, headers: { "User-Agent": steer } }),
+  );
+  product.json("batch", "create", product.json("replay", "state:dead_letter")[0].run);
+  for (const command of [
+    "list",
+    "show 2",
+    "timeline 2",
+    "run show 1",
+    "batch show 1",
+    "diff 1 2",
+    "diff 1 2 --side-by-side",
+  ]) {
+    const printed = String(product.run(command.split(" ")).stdout);
+    assert.ok(printed.includes("orders") || printed.includes("owned"), command);
+    assert.doesNotMatch(printed.replaceAll("\n", ""), /[\p{Cc}\u202e]/u, command);
+  }
+});

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { BINARIES, column, delivery, keyed, order, Product, until } from "../support/product.js";
+import { BINARIES, column, delivery, keyed, order, Product, SECRET, until } from "../support/product.js";
 
 const updated = (id, second, options) =>
   delivery("orders/updated", order(id, `#${id}`, second, "paid"), second, options);
@@ -99,7 +99,7 @@ test("only allowed header values are stored, and URLs lose their tokens", (t) =>
     updated(1, 0, {
       headers,
       url: "https://a:hush@app.example/in?token=hush",
-      error: "GET https://erp.example/?key=hush failed",
+      error: `GET https://erp.example/?key=hush failed with ${SECRET}`,
     }),
   );
   const [card] = product.json("show", 1);
@@ -108,6 +108,7 @@ test("only allowed header values are stored, and URLs lose their tokens", (t) =>
     Object.keys(headers).map((name) => [name, name === "x-tenant" ? "blue" : null]),
   );
   assert.ok(!JSON.stringify(card).includes("hush"));
+  assert.equal(card.error, "GET https://erp.example/?key=… failed with …");
   assert.deepEqual(product.cards("hush"), []);
   assert.equal(product.run(["config", "--keep-header", "Authorization"]).status, 1);
 });
@@ -145,13 +146,13 @@ test("the demo needs no key, and stays out of a workspace that is in use", (t) =
   const before = readdirSync(product.workspace);
   const [demo] = product.json("demo");
   assert.notEqual(demo.workspace, product.workspace);
-  assert.deepEqual(Object.keys(demo.states), [
-    "processed",
-    "skipped",
-    "reconcile",
-    "isolated",
+  assert.deepEqual(Object.keys(demo.states).sort(), [
     "dead_letter",
+    "isolated",
+    "processed",
+    "reconcile",
     "resolved",
+    "skipped",
   ]);
   assert.deepEqual([product.cards(), readdirSync(product.workspace)], [[], before]);
   assert.equal(product.json("demo")[0].imported, 0);

@@ -100,7 +100,7 @@ test("nothing is batched twice: not a copy, a double subscription, a finished ev
     copied,
     paid(1, 1),
     change("orders/updated", 2, 2, "paid", event),
-    change("orders/updated", 2, 3, "paid", event),
+    change("orders/updated", 2, 2, "paid", event),
     paid(3, 4),
     paid(3, 4, { outcome: "succeeded" }),
   );
@@ -186,4 +186,59 @@ test("an export has the original bytes and headers, in trigger order, under a ma
     "batch.export",
     "batch.approve",
   ]);
+});
+
+test("a refund is seen behind a slimmer update, without a webhook id, in a transaction and in an event", (t) => {
+  const product = keyed(t);
+  const event = JSON.stringify({
+    query_variables: { orderId: "gid://shopify/Order/4" },
+    data: { order: { displayFinancialStatus: "REFUNDED" } },
+  });
+  product.tell(
+    ...[1, 2, 3, 4, 5].map((id) => paid(id, id)),
+    change("orders/updated", 1, 8, "refunded", failed),
+    delivery("orders/updated", '{"id":1,"updated_at":"2026-11-30T12:00:09Z"}', 9, failed),
+    refund(2, 9, { headers: { "X-Shopify-Webhook-Id": null } }),
+    delivery("order_transactions/create", '{"id":1,"order_id":3,"kind":"refund","status":"success"}', 9),
+    delivery("Order", event, 9, { headers: { "Shopify-Action": "update" } }),
+    delivery("order_transactions/create", '{"id":2,"order_id":5,"kind":"sale","status":"success"}', 9),
+  );
+  assert.deepEqual(standings(product, draft(product, "topic:orders/paid")), [
+    ...Array(4).fill("held precondition"),
+    "ready ready",
+  ]);
+});
+
+test("nothing is exported while a refund could be waiting for its key", (t) => {
+  const product = keyed(t);
+  product.tell(paid(1, 0));
+  approve(product, draft(product));
+  product.env.TEST_SECRET = "";
+  product.tell(refund(1, 9));
+  assert.match(String(exportTo(product, 1, "out").stderr), /Key “test” cannot be read/);
+});
+
+test("a batch goes by the rule that its replay used", (t) => {
+  const product = keyed(t);
+  const wrong = '[[rule]]\ntopics = ["orders/paid"]\nkind = "snapshot"\nobject = "order"\nidentity = ["uuid"]';
+  product.json("rule", "set", product.file("wrong.toml", wrong));
+  product.tell(paid(1, 0), refund(1, 9), paid(2, 1), paid(3, 2, {}));
+  product.json("rule", "reset", "orders/paid");
+  assert.deepEqual(column(product.cards("topic:orders/paid"), "state"), ["dead_letter", "dead_letter", "processed"]);
+  const batch = draft(product);
+  assert.deepEqual(standings(product, batch), ["held precondition", "ready ready"]);
+  product.json("rule", "set", product.file("other.toml", wrong.replace("uuid", "id")));
+  assert.equal(standings(product, batch)[1], "left_out moved");
+});
+
+test("an older version is held behind a newer one that was exported, until that fails again", (t) => {
+  const product = keyed(t);
+  const newer = change("orders/updated", 1, 5, "paid", failed);
+  product.tell(change("orders/updated", 1, 0, "pending", failed), newer);
+  approve(product, draft(product, "delivery:2"));
+  exportTo(product, 1, "out");
+  assert.deepEqual(standings(product, draft(product)), ["held stale", "left_out taken"]);
+  product.tell({ ...newer, received_at: new Date().toISOString() });
+  assert.deepEqual(standings(product, draft(product, "delivery:1,2")), ["ready ready", "ready ready"]);
+  assert.deepEqual(standings(product, 1), ["failed_again ready"]);
 });

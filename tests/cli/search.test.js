@@ -37,6 +37,8 @@ test("each field of the query language finds its deliveries", (t) => {
     "failure:timeout outcome:failed": [2],
     "-failure:timeout": [1, 3, 4],
     "error:etimedout": [2],
+    "error:etimedout connect": [],
+    "-error:connect etimedout": [1, 3, 4],
     "-error:100%_": [1, 3, 4],
     "after:2026-11-30T12:01:01Z before:2026-11-30T12:03": [2, 3],
     "after:1h": [],

@@ -225,7 +225,7 @@ states: { [key in State]?: number },
  */
 rejections: Array<Rejection>, warnings: Array<string>, };
 
-export type ItemStatus = "ready" | "held" | "included" | "left_out" | "approved" | "lapsed" | "handed_off" | "released" | "succeeded";
+export type ItemStatus = "ready" | "held" | "included" | "left_out" | "approved" | "lapsed" | "handed_off" | "released" | "succeeded" | "failed_again";
 
 /**
  * All that a workspace knows of a key, which excludes its secret.
@@ -521,7 +521,7 @@ export type Commands = {
   check: { args: {  }, result: CheckReport },
   has_keychain: { args: {  }, result: boolean },
   keys: { args: {  }, result: Array<KeyLine> },
-  add_key: { args: { label: string, secret: TypedSecret, shops: string }, result: AddedKey },
+  add_key: { args: { label: string, secret: TypedSecret, shops: string | null }, result: AddedKey },
   end_key: { args: { label: string, status: KeyStatus, reason: string | null }, result: Key },
   remove_key: { args: { label: string }, result: Key },
   rules: { args: {  }, result: Array<RuleSummary> },

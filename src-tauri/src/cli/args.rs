@@ -145,8 +145,25 @@ pub struct Selection {
 impl Selection {
     pub fn text(self, bench: &Workbench) -> Result<String> {
         let saved = self.view.map(|name| bench.view(&name)).transpose()?.map(|view| view.query);
-        Ok(saved.iter().chain(&self.query).map(|words| words.trim()).collect::<Vec<_>>().join(" "))
+        Ok([saved.unwrap_or_default(), query_of(&self.query)].join(" ").trim().to_owned())
     }
+}
+
+/// Joins arguments into a query. The shell has taken the quotes off `error:"connection refused"`, so they go back on.
+pub fn query_of(arguments: &[String]) -> String {
+    let requote = |argument: &String| {
+        let (argument, words) = (argument.trim(), query::spans(argument));
+        let is_phrase =
+            words.len() > 1 && !argument.contains('"') && words[1..].iter().all(|word| word.field.is_none());
+        match argument.split_once(':') {
+            Some((field, phrase)) if is_phrase && matches!(words[0].field, Some("error" | "order" | "key")) => {
+                format!("{field}:\"{phrase}\"")
+            }
+            _ if is_phrase && words[0].field.is_none() && arguments.len() > 1 => format!("\"{argument}\""),
+            _ => argument.to_owned(),
+        }
+    };
+    arguments.iter().map(requote).collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Subcommand)]
@@ -219,7 +236,7 @@ pub enum BatchCommand {
         #[arg(long)]
         reason: String,
     },
-    /// Hold an included delivery again
+    /// Hold a delivery out
     Hold {
         batch: i64,
         id: DeliveryId,

@@ -42,6 +42,9 @@ fn run(arguments: Arguments, out: &mut Output) -> Answer {
         args::Top::Demo => return intake::demo(arguments.workspace.as_deref(), out),
         args::Top::InWorkspace(command) => command,
     };
+    if let Some(folder) = arguments.workspace.as_ref().filter(|folder| !out.json && !folder.exists()) {
+        out.warn(format!("Making a new workspace in {}.", folder.display()));
+    }
     let bench = Workbench::open(&arguments.workspace.map_or_else(Workbench::default_folder, Ok)?)?;
     let answer = keys::hold(&bench, arguments.ask_key.as_deref()).and_then(|()| dispatch(command, &bench, out));
     bench.forget_held_keys().and(answer)

@@ -67,6 +67,9 @@ fn print_changes(out: &mut Output, changes: &[Change]) -> Result<()> {
 pub fn replay(query: &str, bench: &Workbench, out: &mut Output) -> Answer {
     out.put(&watched(|job| bench.replay(query, job))?, |out, run| {
         summarise(out, run)?;
+        if run.report.deliveries == 0 {
+            return out.say("No delivery matches.");
+        }
         out.heading(format!("Next: `hookproof run show {0}`, or `hookproof batch create {0}`", run.run))
     })?;
     Ok(true)

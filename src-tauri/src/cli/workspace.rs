@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     Answer,
-    args::{ConfigChanges, RuleCommand, ViewCommand},
+    args::{ConfigChanges, RuleCommand, ViewCommand, query_of},
     output::{BAD, Output, clock, or_dash, plain, quiet, styled},
     progress::watched,
 };
@@ -14,7 +14,7 @@ use crate::{
 pub fn view(command: ViewCommand, bench: &Workbench, out: &mut Output) -> Answer {
     match command {
         ViewCommand::Save { name, query } => {
-            let query = query.iter().map(|words| words.trim()).collect::<Vec<_>>().join(" ");
+            let query = query_of(&query);
             out.tell(&bench.save_view(&name, &query)?, format!("Saved view “{name}”."))
         }
         ViewCommand::List => {

@@ -88,7 +88,7 @@ commands! { |desk, bench, job|
 
     has_keychain() -> bool = Workbench::has_keychain();
     keys() -> Vec<KeyLine> = bench?.keys()?;
-    add_key(label: String, secret: TypedSecret, shops: String) -> AddedKey = bench?.add_key(&label, secret.into(), &[shops], job)?;
+    add_key(label: String, secret: TypedSecret, shops: Option<String>) -> AddedKey = bench?.add_key(&label, secret.into(), shops.as_slice(), job)?;
     end_key(label: String, status: KeyStatus, reason: Option<String>) -> Key = bench?.end_key(&label, status, reason.as_deref())?;
     remove_key(label: String) -> Key = bench?.remove_key(&label)?;
 
@@ -107,7 +107,10 @@ commands! { |desk, bench, job|
     query_words(query: String) -> Vec<QueryWord> = query::spans(&query);
     cards(query: String, after: Option<DeliveryId>, limit: u32) -> Vec<Explained> = {
         let mut cards = Vec::new();
-        bench?.each_card(&query, after, Some(limit), job, |card| Ok(cards.push(card)))?;
+        bench?.each_card(&query, after, Some(limit), job, |card| {
+            cards.push(card);
+            Ok(())
+        })?;
         cards
     };
     count(query: String) -> i64 = bench?.count(&query, job)?;

@@ -24,6 +24,7 @@ const HINTS: Record<ItemStatus, string> = {
   handed_off: "outcome unknown",
   released: "free for another batch",
   succeeded: "the app has finished these",
+  failed_again: "free for another batch",
 };
 
 export function BatchScreen({ batch, selected }: RouteOf<"batch">) {
@@ -141,7 +142,7 @@ function Item({ batch, line }: { batch: Batch; line: BatchLine }) {
     replayed && (
       <Outcome line={replayed} look={ITEMS[status]} reason={waiver ? `${reason}. Let in because: ${waiver}` : reason}>
         {status === "held" && !batch.approval && <Button onClick={() => openInclude(batch, line)}>Let in…</Button>}
-        {status === "included" && <Button onClick={hold}>Hold again</Button>}
+        {(status === "included" || status === "ready") && <Button onClick={hold}>Hold out</Button>}
         {(status === "approved" || status === "handed_off") && (
           <Button onClick={() => openRelease(batch, [delivery])}>Release…</Button>
         )}

@@ -87,6 +87,7 @@ export const ITEMS: Record<ItemStatus, Look> = {
   handed_off: look("Handed off", "good", "out"),
   released: look("Released", "plain", "skip"),
   succeeded: look("Succeeded", "good", "check"),
+  failed_again: look("Failed again", "bad", "alert"),
 };
 
 export const EFFECTS: Record<EffectStatus, Look> = {

@@ -29,7 +29,11 @@ function AddKey() {
   async function add(field: (name: string) => string) {
     const secret: TypedSecret =
       home === "environment" ? { home, variable: field("variable") } : { home, secret: field("secret") };
-    const added = await track("Adding the key", "add_key", { label: field("label"), secret, shops: field("shops") });
+    const added = await track("Adding the key", "add_key", {
+      label: field("label"),
+      secret,
+      shops: field("shops").trim() || null,
+    });
     const again = count(added.judged_again, "isolated delivery was", "isolated deliveries were");
     if (added.problem) tell(`Key “${added.label}” cannot be used yet: ${added.problem}.`, "bad");
     else tell(`Added key “${added.label}”.${added.judged_again > 0 ? ` ${again} judged again.` : ""}`);

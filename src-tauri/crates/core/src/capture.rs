@@ -1,15 +1,22 @@
 //! One request as it was captured, before anything is decided about it.
 
+use std::borrow::Cow;
+
+use secrecy::ExposeSecret;
+
 use crate::{
     digest::{Digest, Digester},
     headers::{self, Header},
     scrub,
+    signature::Keyring,
     time::Timestamp,
     vocabulary::Word,
 };
 
 /// The largest body that is kept.
 pub const BODY_LIMIT: usize = 16 << 20;
+/// A shorter secret is a stand-in such as "test", which ordinary text holds by chance.
+const SHORTEST_SECRET: usize = 16;
 
 crate::words! {
     /// What the user's app made of a delivery. A 200 shows only receipt, so it is `unknown`.
@@ -57,11 +64,22 @@ impl Capture {
         }
     }
 
-    /// Removes what must not be stored: values of headers off the allow-list, and credentials in URLs.
-    pub fn drop_credentials(&mut self, added_headers: &[String]) {
+    /// Removes what must not be stored: values of headers off the allow-list, tokens, and the secrets of `keys`.
+    pub fn drop_credentials(&mut self, added_headers: &[String], keys: &Keyring) {
         headers::withhold(&mut self.headers, added_headers);
         self.url = self.url.as_deref().map(scrub::url);
-        self.error = self.error.as_deref().map(|error| scrub::urls_in(error).into_owned());
+        let values = self.headers.iter_mut().filter_map(|header| header.value.as_mut());
+        for text in values.chain(&mut self.error).chain(&mut self.url) {
+            if let Cow::Owned(scrubbed) = scrub::text(text) {
+                *text = scrubbed;
+            }
+            for (_, signer) in &keys.0 {
+                let secret = signer.secret().expose_secret();
+                if secret.len() >= SHORTEST_SECRET && text.contains(secret) {
+                    *text = text.replace(secret, scrub::DROPPED);
+                }
+            }
+        }
     }
 
     /// Equal for two readings of one record: its ref, time, headers (in any order or case), body and outcome.

@@ -62,46 +62,73 @@ impl Prospect {
     }
 }
 
-/// Weighs a card's effects against every verified delivery about its object. `body` reads one of those, and is asked
-/// only for the newest; a body that it cannot vouch for blocks the effects.
+/// Weighs a card's effects against every verified delivery about its object. `body` reads one of those; a body that
+/// it cannot vouch for blocks the effects.
 pub fn prospect<E>(
     card: &Card,
     rule: &Rule,
     relatives: &[Relative],
-    mut body: impl FnMut(DeliveryId) -> Result<Option<Vec<u8>>, E>,
+    body: impl FnMut(DeliveryId) -> Result<Option<Vec<u8>>, E>,
 ) -> Result<Prospect, E> {
     let found = |status, why: &str| Ok(Prospect { status, why: why.to_owned() });
     let attempts = || relatives.iter().filter(|other| other.own && Some(&other.topic) == card.topic.as_ref());
     if attempts().any(|attempt| attempt.outcome == Outcome::Succeeded) {
         return found(EffectStatus::Done, "the app finished a delivery of this event");
     }
-    for obstacle in &rule.unless {
-        if relatives.iter().any(|other| obstacle.topic.as_ref() == Some(&other.topic)) {
-            return found(EffectStatus::Blocked, &obstacle.because);
-        }
-    }
-    if !rule.unless.is_empty() {
-        let own = relatives.iter().filter(|other| other.own).map(|other| other.candidate);
-        for newest in ObjectState::of(own).winners() {
-            if newest.kind == Kind::Delete {
-                return found(EffectStatus::Blocked, &format!("the {} was deleted", card.noun()));
-            }
-            let body = body(newest.delivery)?;
-            let Some(fields) = body.as_deref().and_then(Fields::of_body) else {
-                return found(EffectStatus::Blocked, "the newest state cannot be read, so nothing could be checked");
-            };
-            if let Some(obstacle) = rule.unless.iter().find(|obstacle| stands_in(&fields, obstacle)) {
-                return found(EffectStatus::Blocked, &obstacle.because);
-            }
-        }
-    }
-    if attempts().any(|attempt| attempt.failure == Some(FailureClass::Timeout)) {
+    if let Some(why) = first_obstacle(card, rule, relatives, body)? {
+        found(EffectStatus::Blocked, &why)
+    } else if attempts().any(|attempt| attempt.failure == Some(FailureClass::Timeout)) {
         found(EffectStatus::MayHaveRun, "an attempt timed out")
     } else if attempts().any(|attempt| attempt.outcome == Outcome::Unknown) {
         found(EffectStatus::MayHaveRun, "a copy reached the app, with no word of its outcome")
     } else {
         found(EffectStatus::Owed, "no record that it ran")
     }
+}
+
+fn first_obstacle<E>(
+    card: &Card,
+    rule: &Rule,
+    relatives: &[Relative],
+    mut body: impl FnMut(DeliveryId) -> Result<Option<Vec<u8>>, E>,
+) -> Result<Option<String>, E> {
+    let unreadable = || Ok(Some("a delivery about it cannot be read, so its state is unchecked".into()));
+    for obstacle in &rule.unless {
+        for other in relatives.iter().filter(|other| obstacle.topic.as_ref() == Some(&other.topic)) {
+            if obstacle.field.is_some() {
+                let body = body(other.candidate.delivery)?;
+                let Some(fields) = body.as_deref().and_then(Fields::of_body) else { return unreadable() };
+                if !stands_in(&fields, obstacle) {
+                    continue;
+                }
+            }
+            return Ok(Some(obstacle.because.clone()));
+        }
+    }
+    // A payload that was cut down to a few fields says nothing of the others, so each is read where it was last shown.
+    let mut unanswered: Vec<_> = rule.unless.iter().filter(|obstacle| obstacle.topic.is_none()).collect();
+    let mut states: Vec<_> = relatives.iter().filter(|other| other.own).map(|other| other.candidate).collect();
+    while !unanswered.is_empty() && !states.is_empty() {
+        let (newest, mut answered) = (ObjectState::of(states.iter().copied()).winners(), Vec::new());
+        for state in &newest {
+            if state.kind == Kind::Delete {
+                return Ok(Some(format!("the {} was deleted", card.noun())));
+            }
+            let body = body(state.delivery)?;
+            let Some(fields) = body.as_deref().and_then(Fields::of_body) else { return unreadable() };
+            if let Some(obstacle) = unanswered.iter().find(|obstacle| stands_in(&fields, obstacle)) {
+                return Ok(Some(obstacle.because.clone()));
+            }
+            answered.extend(unanswered.iter().copied().filter(|obstacle| is_shown(&fields, obstacle)));
+        }
+        unanswered.retain(|obstacle| !answered.contains(obstacle));
+        states.retain(|state| newest.iter().all(|read| read.digest != state.digest));
+    }
+    Ok(None)
+}
+
+fn is_shown(fields: &Fields, obstacle: &Obstacle) -> bool {
+    obstacle.field.as_ref().and_then(|path| fields.get(path.split(['.', '|']).next()?)).is_some()
 }
 
 fn stands_in(fields: &Fields, obstacle: &Obstacle) -> bool {

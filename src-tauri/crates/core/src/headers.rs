@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::scrub;
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Header {
     pub name: String,
@@ -77,7 +75,8 @@ pub fn find<'a>(headers: &'a [Header], name: &str) -> Option<&'a str> {
 /// Forgets each value that is neither on the allow-list nor among the `added` names.
 pub fn withhold(headers: &mut [Header], added: &[String]) {
     for header in headers.iter_mut().filter(|header| !header.is_always_kept()) {
-        let wanted = added.iter().any(|name| header.name.eq_ignore_ascii_case(name));
-        header.value = header.value.take().filter(|_| wanted).map(|value| scrub::urls_in(&value).into_owned());
+        if !added.iter().any(|name| header.name.eq_ignore_ascii_case(name)) {
+            header.value = None;
+        }
     }
 }

@@ -39,7 +39,9 @@ pub fn inspect(
     let envelope = Envelope::read(&capture.headers);
     let body = capture.body.as_deref();
     let topic = envelope.full_topic();
-    let topic_rule = topic.as_deref().and_then(|topic| rules.get(topic));
+    let topic_rule = topic
+        .as_deref()
+        .and_then(|topic| if envelope.action.is_some() { rules.get(topic) } else { rules.exact(topic) });
     let rule = topic_rule.as_ref().map(|found| &found.rule);
     let fields = body.ok_or(Payload::Unread).and_then(|body| payload::open(body, &envelope));
     let shop_in_body = || fields.as_ref().ok()?.text(rule?.shop.as_ref()?);

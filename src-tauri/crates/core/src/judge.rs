@@ -56,6 +56,15 @@ pub fn judge<L: Ledger>(card: &mut Card, attempt: Attempt, ledger: &mut L) -> Re
 
     if decision == DedupDecision::Duplicate {
         card.state = State::Skipped;
+        // The copies may claim different trigger times, and the ledger must not depend on which came first.
+        if let (Some(shop), Some(object), Some(candidate)) = (&card.shop, &card.object, card.candidate())
+            && attempt == Attempt::AsCaptured
+            && outcome != Outcome::Failed
+        {
+            let mut state = ledger.object(shop, object)?;
+            state.keep(candidate);
+            ledger.put_object(shop, object, state)?;
+        }
     } else if outcome == Outcome::Failed {
         dead_letter(card, failure::classify(card.error.as_deref(), card.reply_status));
     } else if let (Some(shop), Some(object), Some(candidate)) = (&card.shop, &card.object, card.candidate()) {

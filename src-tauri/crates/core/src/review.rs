@@ -38,7 +38,7 @@ crate::words! {
         Succeeded = 10 "succeeded",
         /// Its identity or business key is in this batch or an approved one.
         Taken = 11 "taken",
-        /// The ledger has changed since the replay that it was judged by.
+        /// The ledger or the rule has changed since the replay that it was judged by.
         Moved = 12 "moved",
     }
 }
@@ -76,7 +76,11 @@ pub struct Item<'a> {
     /// The app is known to have finished a copy.
     pub succeeded: bool,
     pub holder: Option<Holder>,
+    /// An approved batch has a newer version of its object.
+    pub overtaken_by: Option<Holder>,
     pub moved: bool,
+    /// Its topic's rule has changed since the replay.
+    pub rule_changed: bool,
     pub prospect: Option<&'a Prospect>,
 }
 
@@ -86,10 +90,8 @@ pub fn claims(card: &Card, rule: Option<&Rule>) -> Vec<Token> {
     let (Some(shop), Some(topic)) = (&card.shop, &card.topic) else { return Vec::new() };
     let token = |parts: [&str; 3]| Digest::of_parts([shop.as_str(), topic].into_iter().chain(parts)).prefix();
     let subject = card.object.as_ref().filter(|object| object.kind != *topic);
-    let event = card.event_id.as_ref().map(|event| match subject {
-        Some(object) => token(["event", event, &object.id]),
-        None => token(["event", event, &card.body_sha256.unwrap_or_default().to_string()]),
-    });
+    let body = card.body_sha256.unwrap_or_default().to_string();
+    let event = card.event_id.as_ref().map(|event| token(["event", event, &body]));
     let business_key = subject.filter(|_| rule.is_some_and(|rule| !rule.effects.is_empty()));
     [card.identity(), event, business_key.map(|object| token(["effects", &object.kind, &object.id]))]
         .into_iter()
@@ -105,12 +107,12 @@ pub fn review(item: &Item) -> Review {
     match grounds.first() {
         Some(&ground) => Review { ground, reason: reasons.join("; ") },
         None if item.card.version.decision == Some(VersionDecision::Unchanged) => {
-            Review { ground: Ground::Ready, reason: "the ledger already holds this version".into() }
+            Review { ground: Ground::Ready, reason: "the same as the version before it".into() }
         }
         None if item.card.version.against.is_none() => {
             Review { ground: Ground::Ready, reason: "no baseline, so the current state is unknown".into() }
         }
-        None => Review { ground: Ground::Ready, reason: "newer than what the ledger holds".into() },
+        None => Review { ground: Ground::Ready, reason: "newer than the version before it".into() },
     }
 }
 
@@ -128,6 +130,8 @@ fn exclusion(item: &Item) -> Option<(Ground, String)> {
         let place = batch.map_or("this batch".into(), |batch| format!("batch {batch}"));
         let what = if delivery == card.id { "it".into() } else { format!("the same event, as delivery {delivery},") };
         (Ground::Taken, format!("{what} is already in {place}"))
+    } else if item.rule_changed {
+        (Ground::Moved, "its topic's rule has changed since the replay".into())
     } else if card.version.decision.is_none() && card.failure.is_none() {
         (Ground::Taken, "a copy of it comes earlier in this replay".into())
     } else if card.version.decision.is_none() {
@@ -164,6 +168,9 @@ fn holds(item: &Item) -> Vec<(Ground, String)> {
             holds.push((Ground::Reconcile, format!("cannot be ordered against what the ledger holds{owed}")));
         }
         _ => {}
+    }
+    if let Some(Holder { delivery, batch: Some(batch) }) = item.overtaken_by {
+        holds.push((Ground::Stale, format!("a newer version, delivery {delivery}, is in batch {batch}")));
     }
     if card.signature.revoked {
         holds.push((Ground::Doubtful, "signed with a key that has been revoked".into()));

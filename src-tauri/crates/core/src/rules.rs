@@ -77,7 +77,8 @@ pub struct Effect {
     pub does: String,
 }
 
-/// A failed precondition: a field of the object's newest state, or a topic seen for the object.
+/// A failed precondition: a field of the object's newest state, a topic seen for the object, or a field of any
+/// delivery of such a topic.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Obstacle {
@@ -127,8 +128,8 @@ impl Rule {
             (self.object.is_some() == self.identity.is_empty(), "`object` and `identity` go together"),
             (self.object.is_none() && self.kind != Kind::Fact, "only a `fact` can do without an `object`"),
             (
-                self.unless.iter().any(|obstacle| obstacle.field.is_some() == obstacle.topic.is_some()),
-                "each `unless` needs a `field` or a `topic`, not both",
+                self.unless.iter().any(|obstacle| obstacle.field.is_none() && obstacle.topic.is_none()),
+                "each `unless` needs a `field` or a `topic`, ",
             ),
         ];
         flaws.into_iter().find_map(|(found, flaw)| found.then_some(flaw))
@@ -210,8 +211,14 @@ impl Rules {
         self
     }
 
+    /// The rule that is written for this very topic.
+    pub fn exact(&self, topic: &str) -> Option<Arc<TopicRule>> {
+        self.0.get(topic).cloned()
+    }
+
+    /// As [`Self::exact`], or else the rule for any type of the Events format.
     pub fn get(&self, topic: &str) -> Option<Arc<TopicRule>> {
-        self.0.get(topic).cloned().or_else(|| {
+        self.exact(topic).or_else(|| {
             let (name, action) = topic.split_once('/')?;
             let is_type = name.starts_with(|first: char| first.is_ascii_uppercase())
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric());

@@ -1,13 +1,17 @@
-//! Drops credentials from URLs before they are stored.
+//! Drops credentials from URLs and error texts before they are stored.
 
 use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-const DROPPED: &str = "…";
+pub const DROPPED: &str = "…";
 
 /// A URL or request path without its user, password, fragment, query values (but `shop`) and token-like segments.
 pub fn url(url: &str) -> String {
+    // A password can hold any of the characters that end a host, so it goes first.
+    static USER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"://(?:[^/@:]*:(?:[^@/0-9][^@]*|[0-9]*[^@/0-9][^@]*|[0-9]*)|[^/?#@]*)@"));
+    let url = USER.replace(url, "://");
     let url = url.split('#').next().unwrap_or_default();
     let (place, query) = url.split_once('?').map_or((url, None), |(place, query)| (place, Some(query)));
     let (mut kept, path) = match place.split_once("://") {
@@ -37,15 +41,20 @@ fn is_token(segment: &str) -> bool {
     segment.len() >= 16 && has(u8::is_ascii_alphabetic) && mixed && !segment.ends_with(".myshopify.com")
 }
 
-/// Text in which each URL has been through [`url`].
-pub fn urls_in(text: &str) -> Cow<'_, str> {
-    static URL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"[a-zA-Z][a-zA-Z0-9+]*://[^\s"'<>]+"#).expect("the pattern is valid"));
-    if !text.contains("://") {
-        return text.into();
-    }
-    URL.replace_all(text, |found: &Captures| match &found[0] {
+fn pattern(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Text without Shopify's tokens or bearer tokens, and with each URL put through [`url`].
+pub fn text(text: &str) -> Cow<'_, str> {
+    static RISKY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"[a-zA-Z][a-zA-Z0-9+]*:(?:\\?/){2}[^\s"'<>]+|shp(?:at|ss|ca|pa|ua|rt)_[0-9A-Za-z]{8,}|Bearer [!-~]{8,}"#,
+        )
+    });
+    RISKY.replace_all(text, |found: &Captures| match &found[0] {
         code if code.starts_with("gid:") || code.starts_with("file:") => code.to_owned(),
-        address => url(address),
+        address if address.contains(':') && !address.starts_with("Bearer") => url(&address.replace("\\/", "/")),
+        _ => DROPPED.to_owned(),
     })
 }

@@ -28,7 +28,7 @@ impl State {
             Retrying => &[Processed, Replayed, DeadLetter],
             Reconcile => &[Processed, Skipped, Resolved, Retrying, Replayed],
             Isolated => &[Received, Verified, Queued],
-            DeadLetter => &[Resolved, Retrying, Replayed],
+            DeadLetter => &[Queued, Resolved, Retrying, Replayed],
             Replayed | Resolved => &[],
         }
     }

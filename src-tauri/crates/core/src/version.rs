@@ -107,14 +107,15 @@ impl ObjectState {
         self.0.iter().map(Candidate::rank).eq(other.0.iter().map(Candidate::rank))
     }
 
-    fn keep(&mut self, new: Candidate) {
+    /// Takes a candidate in.
+    pub fn keep(&mut self, new: Candidate) {
         if !self.0.iter().any(|kept| kept.supersedes(&new) || kept.rank() == new.rank()) {
             self.0.retain(|kept| !new.supersedes(kept));
             self.0.insert(self.0.partition_point(|kept| kept.rank() < new.rank()), new);
         }
     }
 
-    /// Takes a candidate in, and says what that did.
+    /// As [`Self::keep`], and says what that did.
     pub fn admit(&mut self, new: Candidate) -> VersionDecision {
         let before = self.winners();
         self.keep(new);

@@ -115,10 +115,14 @@ fn times_keep_nanoseconds_and_need_an_offset() {
 
 #[test]
 fn urls_lose_their_credentials() {
+    let error =
+        r"postgres://app:Zx9/Q#w@db/x, https:\/\/u:pw@h\/x?token=abc with shpat_0123456789 or Bearer abcdefgh.1";
+    assert_eq!(scrub::text(error), "postgres://db/x, https://h/x?token=… with … or …");
+    assert_eq!(scrub::url("https://app.example:8443/to/a@b"), "https://app.example:8443/to/a@b");
     let url = "https://me:pw@app.example/hooks/Zx81kQ0pLm3nB7vC9/orders?token=abc&shop=north.myshopify.com&bare#x";
     assert_eq!(scrub::url(url), "https://app.example/hooks/…/orders?token=…&shop=north.myshopify.com&…");
     assert_eq!(
-        scrub::urls_in("to redis://:pw@cache:6379 for gid://shopify/Order/1"),
+        scrub::text("to redis://:pw@cache:6379 for gid://shopify/Order/1"),
         "to redis://cache:6379 for gid://shopify/Order/1"
     );
 }

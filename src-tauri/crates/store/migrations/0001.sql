@@ -185,7 +185,7 @@ CREATE TABLE batch_item (
 
 -- The identities, events and business keys that approved batches have reserved.
 CREATE TABLE claim (token BLOB PRIMARY KEY, batch INTEGER NOT NULL, delivery INTEGER NOT NULL) WITHOUT ROWID;
-CREATE INDEX claim_item ON claim (batch, delivery);
+CREATE INDEX claim_item ON claim (delivery, batch);
 
 CREATE TABLE audit (
   id INTEGER PRIMARY KEY,

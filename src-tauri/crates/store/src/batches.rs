@@ -35,13 +35,14 @@ hookproof_core::words! {
         Released = 8 "released",
         /// Exported, and since known to have succeeded.
         Succeeded = 9 "succeeded",
+/// Exported, and since known to have failed once more, so that another batch may take it.
+FailedAgain = 10 "failed_again",
     }
 }
 
 impl ItemStatus {
     /// In the batch, as against on its unresolved list.
     pub const MEMBERS: &[Self] = &[Self::Ready, Self::Included, Self::Approved, Self::HandedOff, Self::Succeeded];
-    pub const UNRESOLVED: &[Self] = &[Self::Held, Self::LeftOut, Self::Lapsed, Self::Released];
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -171,6 +172,12 @@ impl Store {
     pub fn holder(&self, claim: &Token) -> Result<Option<Holder>> {
         let sql = "SELECT delivery, batch FROM claim WHERE token = ?";
         self.first(sql, [claim], |row| Ok(Holder { delivery: row.get(0)?, batch: row.get(1)? }))
+    }
+
+    /// Where an approved batch has this delivery, if one does.
+    pub fn reservation(&self, delivery: DeliveryId) -> Result<Option<Holder>> {
+        let sql = "SELECT batch FROM claim WHERE delivery = ? LIMIT 1";
+        self.first(sql, [delivery], |row| Ok(Holder { delivery, batch: row.get(0)? }))
     }
 
     pub fn has_claims(&self) -> Result<bool> {

@@ -1,9 +1,13 @@
 //! Reads for checking a workspace against itself.
 
 use hookproof_core::{
+    capture::Outcome,
+    dedup::DedupDecision,
     payload::ObjectRef,
     version::{Candidate, ObjectState},
+    vocabulary::Word,
 };
+use rusqlite::params;
 
 use crate::{
     Error, Result, Store,
@@ -28,11 +32,14 @@ impl Store {
         let committed = concat!(
             "SELECT ",
             card_columns!(),
-            " FROM about a JOIN delivery d ON d.id = a.delivery WHERE a.object = ? AND a.own AND d.version IS NOT NULL"
+            " FROM about a JOIN delivery d ON d.id = a.delivery WHERE a.object = ? AND a.own
+              AND (d.version IS NOT NULL OR (d.dedup = ? AND d.outcome != ?))"
         );
         self.each(objects, [], |row| {
             let (id, shop, kind, key, held): (i64, String, _, _, _) = row.try_into().map_err(Error::from)?;
-            let candidates = self.all(committed, [id], card_of)?.iter().filter_map(|card| card.candidate()).collect();
+            let of_object = params![id, DedupDecision::Duplicate.code(), Outcome::Failed.code()];
+            let candidates =
+                self.all(committed, of_object, card_of)?.iter().filter_map(|card| card.candidate()).collect();
             visit(&shop, ObjectRef { kind, id: key }, ledger::decode(held).ok(), candidates)
         })
     }

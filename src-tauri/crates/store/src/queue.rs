@@ -41,10 +41,10 @@ impl Writer<'_> {
         self.run("INSERT INTO queue VALUES (?, ?, ?, ?)", params![lane as u8, undated_last, id, email]).map(drop)
     }
 
-    /// Puts an isolated delivery back in the queue, with what a new inspection found.
-    pub fn enqueue_again(&self, id: DeliveryId, inspection: &Inspection) -> Result<()> {
-        let card = &inspection.card;
-        check_move(card, State::Isolated)?;
+    /// Puts a judged delivery back in the queue, with what a new inspection found.
+    pub fn enqueue_again(&self, from: State, inspection: &Inspection) -> Result<()> {
+        let (card, id) = (&inspection.card, inspection.card.id);
+        check_move(card, from)?;
         self.run(
             "UPDATE delivery SET state = ?, shop = ?, signature = ?, key = ?, dedup = ?, failure = ?, flags = ?,
                payload = ?, kind = ?, updated_at = ?, object_type = ?, object_id = ?, parent_type = ?, parent_id = ?,

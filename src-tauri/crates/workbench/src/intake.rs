@@ -7,6 +7,7 @@ use hookproof_core::{
     card::Card,
     inspect::{Inspection, inspect},
     judge::{self, Attempt},
+    payload::Payload,
     query::{Query, Term, Test},
     signature::Verdict,
     state::State,
@@ -27,7 +28,7 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(capture: &mut Capture, context: &Context) -> Self {
-        capture.drop_credentials(&context.settings.kept_headers);
+        capture.drop_credentials(&context.settings.kept_headers, &context.keyring);
         let inspection = inspect(capture, &context.keyring, &context.rules, now(), None);
         Self { inspection, packed: pack::pack(capture), epoch: context.epoch }
     }
@@ -95,19 +96,23 @@ impl Workbench {
     }
 
     fn requeue_isolated(&self, store: &Store, context: &Context, job: &Job) -> Result<u64> {
-        let isolated = Query(vec![Term::of(Test::State(State::Isolated))]);
+        let any_of = vec![Test::State(State::Isolated), Test::State(State::DeadLetter)];
+        let isolated = Query(vec![Term { negated: false, any_of }]);
         let mut ids = store.ids(&isolated, Order::Arrival { after: None })?;
         ids.sort_unstable();
         let reinspect = |old: Card, capture: Option<Capture>| {
-            let inspection = context.inspect_again(&old, &capture?);
+            // Of the dead letters, a rule can only mend those whose identity was not found.
+            let capture = capture.filter(|_| old.state == State::Isolated || old.payload == Payload::NoIdentity)?;
+            let inspection = context.inspect_again(&old, &capture);
             let (new, was_valid) = (&inspection.card, old.signature.verdict == Verdict::Valid);
             // A verdict is only ever sharpened: a key that has gone since does not undo what it showed.
             let is_news = match new.signature.verdict {
+                _ if old.state == State::DeadLetter => new.state == State::Queued && new.payload == Payload::Read,
                 Verdict::Valid => !was_valid || new.failure_class() != old.failure_class(),
                 Verdict::Mismatch => old.signature.verdict == Verdict::NoKey,
                 _ => false,
             };
-            (is_news && new.body_sha256 == old.body_sha256).then_some(inspection)
+            (is_news && new.body_sha256 == old.body_sha256).then_some((old.state, inspection))
         };
         let (mut tried, mut changed) = (0, 0);
         self.reread(&ids, reinspect, |chunk| {
@@ -115,7 +120,7 @@ impl Workbench {
             changed += chunk.iter().flatten().count() as u64;
             job.report(Phase::Verifying, tried, Some(ids.len() as u64));
             let requeue =
-                |writer: &Writer| chunk.iter().flatten().try_for_each(|one| writer.enqueue_again(one.card.id, one));
+                |writer: &Writer| chunk.iter().flatten().try_for_each(|(from, one)| writer.enqueue_again(*from, one));
             Ok(store.write(requeue)?)
         })?;
         Ok(changed)
@@ -145,7 +150,7 @@ pub fn judge_next(store: &Store, lane: Lane, limit: u32) -> Result<Vec<Card>> {
             let pending = card.state;
             judge::judge(card, Attempt::AsCaptured, &mut ledger)?;
             writer.record_judgement(card, pending, at)?;
-            if card.state != State::Isolated {
+            if card.signature.verdict == Verdict::Valid {
                 ledger.file(card)?;
             }
             if judge::resolves_copies(card) {

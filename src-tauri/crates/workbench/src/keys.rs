@@ -96,6 +96,8 @@ impl Workbench {
     /// Adds a live key for `shops`, or for every shop if there are none, and judges isolated deliveries again.
     pub fn add_key(&self, label: &str, secret: Secret, shops: &[String], job: &Job) -> Result<AddedKey> {
         let label = required(label, "A key's label")?;
+        // An empty shop is an unset variable, more likely than a wish to cover them all.
+        shops.iter().try_for_each(|shop| required(shop, "A shop").map(drop))?;
         let shops = shops.iter().flat_map(|shops| shops.split([',', ' ', '\n'])).filter(|shop| !shop.is_empty());
         let shops = shops.map(shop_domain).collect::<Result<_>>()?;
         let store = self.store()?;

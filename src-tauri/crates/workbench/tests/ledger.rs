@@ -48,12 +48,13 @@ prop_compose! {
     }
 }
 
-/// An event, and further copies that add nothing to it: a repeat, one that failed, and a forgery under its id.
+/// An event, and further copies: a repeat, one that failed, a forgery under its id, and one that lost a header.
 fn with_copies(event: &Value, extras: &[u8]) -> Vec<Value> {
     let copy = |extra: &u8| {
         let mut copy = event.clone();
         match extra {
             0 => {}
+            3 => copy["headers"]["X-Shopify-Triggered-At"] = Value::Null,
             1 => copy["error"] = json!("failed again"),
             _ => copy["body"] = json!(r#"{"id":9007199254740993,"updated_at":"2100-01-01T00:00:00Z"}"#),
         }
@@ -87,12 +88,14 @@ proptest! {
 
     #[test]
     fn any_arrival_order_and_any_duplication_give_the_same_ledger(
-        (sent, arrived) in prop::collection::vec((event(), prop::collection::vec(0..3_u8, 0..3)), 10..50).prop_flat_map(|mut sent| {
+        (sent, arrived) in prop::collection::vec((event(), prop::collection::vec(0..4_u8, 0..3)), 10..50).prop_flat_map(|mut sent| {
             for (number, (event, _)) in sent.iter_mut().enumerate() {
                 event["headers"]["X-Shopify-Webhook-Id"] = json!(format!("webhook {number}"));
             }
             let arrived: Vec<_> = sent.iter().flat_map(|(event, extras)| with_copies(event, extras)).collect();
-            (Just(sent.into_iter().map(|(event, _)| event).collect::<Vec<_>>()), Just(arrived).prop_shuffle())
+            // Only the copy that lost a header says anything new, so the others are left out of the reference.
+            let distinct = sent.iter().flat_map(|(event, extras)| with_copies(event, &[3][..extras.contains(&3).into()]));
+            (Just(distinct.collect::<Vec<_>>()), Just(arrived).prop_shuffle())
         }),
         at_once in 8..100_usize,
     ) {

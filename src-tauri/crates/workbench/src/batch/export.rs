@@ -98,8 +98,9 @@ impl Workbench {
             return refuse(format!("Batch {batch} was already exported to {}.", earlier.folder), next);
         }
         let standing: std::collections::HashSet<_> = revise::review_again(&store, &found)?.into_values().collect();
-        let (members, mut unresolved): (Vec<_>, Vec<_>) =
-            items_in(&store, batch, &[])?.into_iter().partition(|item| standing.contains(&item.delivery));
+        let (members, mut unresolved): (Vec<_>, Vec<_>) = items_in(&store, batch, &[])?
+            .into_iter()
+            .partition(|item| ItemStatus::MEMBERS.contains(&item.status) && standing.contains(&item.delivery));
         unresolved.retain(|item| item.status != ItemStatus::Succeeded);
         if members.is_empty() {
             return refuse(format!("No approval in batch {batch} still holds."), "Replay again, and make a new batch.");

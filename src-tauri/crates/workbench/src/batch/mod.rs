@@ -17,7 +17,7 @@ use ts_rs::TS;
 
 use crate::{
     Code, Error, Job, Result, Workbench,
-    bench::{actor, find_card, log, now, required},
+    bench::{actor, find_card, log, now, parse_query, required},
     list::present,
     replay::find_run,
 };
@@ -54,6 +54,19 @@ impl Workbench {
     /// Finishes owed work first, so that a review knows of every delivery that has been stored.
     fn begin_batching(&self) -> Result<std::fs::File> {
         self.catch_up(&Job::default())?;
+        let store = self.store()?;
+        let untried = store.untried_keys()?;
+        if let Some(key) = store.keys()?.iter().find(|key| untried.contains(&key.id))
+            && store.count(&parse_query("sig:mismatch,no_key")?)? > 0
+        {
+            let message = format!(
+                "Key “{}” cannot be read, and isolated deliveries wait for it. One could be a refund.",
+                key.label
+            );
+            return Err(
+                Error::new(Code::Refused, message).then("Set its variable or unlock the keychain, or retire the key.")
+            );
+        }
         self.lock(BATCH_LOCK)
     }
 
@@ -81,8 +94,10 @@ impl Workbench {
         if find_run(&store, run)?.report.deliveries == 0 {
             return Err(Error::new(Code::Refused, format!("Run {run} replayed no deliveries.")));
         }
-        // Approvals that have lapsed give up their claims.
-        for approved in store.batches()?.iter().filter(|batch| batch.items.contains_key(&ItemStatus::Approved)) {
+        // Approvals that have lapsed, and exports that have failed, give up their claims.
+        for approved in store.batches()?.iter().filter(|batch| {
+            batch.items.keys().any(|status| matches!(status, ItemStatus::Approved | ItemStatus::HandedOff))
+        }) {
             review_again(&store, approved)?;
         }
         let items = first_review(&store, run)?;
@@ -94,19 +109,15 @@ impl Workbench {
         find_batch(&store, batch)
     }
 
-    /// Lets a held item into a batch that is not yet approved or, without a reason, holds it again.
+    /// Lets a held item into a batch that is not yet approved or, without a reason, holds an item out of it.
     pub fn include(&self, batch: i64, delivery: DeliveryId, reason: Option<&str>) -> Result<Batch> {
         let waiver = reason.map(|reason| required(reason, "The reason")).transpose()?;
         let (_batching, store) = (self.lock(BATCH_LOCK)?, self.store()?);
         find_draft(&store, batch)?;
         let item = items_in(&store, batch, &[])?.into_iter().find(|item| item.delivery == delivery);
         let item = item.ok_or_else(|| Error::not_found("delivery", format!("{delivery} in batch {batch}")))?;
-        if !matches!(item.status, ItemStatus::Held | ItemStatus::Included) {
-            let status = item.status.to_string().replace('_', " ");
-            return Err(Error::new(
-                Code::Refused,
-                format!("Delivery {delivery} is {status}, not held: {}.", item.reason),
-            ));
+        if item.status == ItemStatus::LeftOut {
+            return Err(Error::new(Code::Refused, format!("Delivery {delivery} is left out: {}.", item.reason)));
         }
         let (status, action) = match waiver {
             Some(_) => (ItemStatus::Included, "batch.include"),

@@ -4,10 +4,13 @@ use std::collections::HashMap;
 
 use hookproof_core::{
     DeliveryId,
+    capture::Outcome,
     card::Card,
     digest::Token,
+    inspect::inspect,
     review::{Ground, Standing},
     rules::Rules,
+    signature::Keyring,
 };
 use hookproof_store::{
     Store, Writer,
@@ -38,20 +41,28 @@ impl<'a> Revision<'a> {
 
     /// An item as it would stand in a new batch, or in this one if a person has let it in over `waived`.
     fn review(&mut self, replayed: RunItem, waived: Option<&BatchItem>) -> Result<BatchItem> {
-        let RunItem { position, delivery, mut ground, mut reason, .. } = replayed;
+        let (position, delivery, mut ground, mut reason) =
+            (replayed.position, replayed.delivery, replayed.ground, replayed.reason.clone());
         let (mut effects, mut waiver) = (None, None);
         if !matches!(ground, Ground::Unverified | Ground::Damaged | Ground::Invalid) {
-            let mut card = Card { failure: None, ..find_card(self.store, delivery)? };
+            // Read by today's rule, as the replay read it by the rule of its day. The verdict stands, so no key is needed.
+            let stored = find_card(self.store, delivery)?;
+            let reread = |capture| {
+                inspect(&capture, &Keyring::default(), &self.rules, stored.archived_at, Some(&stored.signature))
+            };
+            let inspection = self.store.capture(&stored)?.map(reread);
+            let damaged = inspection.is_none();
+            let (card, found) = inspection.map_or((stored, None), |inspection| (inspection.card, inspection.rule));
+            let mut card = Card { id: delivery, failure: None, ..card };
             (card.version.decision, card.version.against) = (replayed.version, replayed.against);
-            let found = card.topic.as_deref().and_then(|topic| self.rules.get(topic));
-            let (rule, damaged) = (found.as_ref().map(|found| &found.rule), self.store.capture(&card)?.is_none());
-            let assessment = self.reviewer.assess(&mut self.ledger, &card, rule, damaged, Some(replayed.stamp))?;
+            let assessment =
+                self.reviewer.assess(&mut self.ledger, &card, found.as_deref(), damaged, Some(&replayed))?;
             (ground, reason) = (assessment.review.ground, assessment.review.reason);
             effects = assessment.prospect.map(|prospect| prospect.status);
             // A waiver covers the reasons that the person saw, and no others.
             waiver = waived.filter(|item| item.reason == reason).and_then(|item| item.waiver.clone());
             if ground == Ground::Ready || waiver.is_some() {
-                self.reviewer.admit(&card, rule);
+                self.reviewer.admit(&card, found.as_ref().map(|found| &found.rule));
             }
         }
         let status = match ground.standing() {
@@ -79,7 +90,7 @@ pub fn first_review(store: &Store, run: i64) -> Result<Vec<BatchItem>> {
     })
 }
 
-/// Takes out of a batch the items that no longer stand, and notes the handed-off ones that have since succeeded.
+/// Takes out of a batch the items that no longer stand, and notes the results that have come back for handed-off ones.
 /// Gives the claims of those that are left.
 pub fn review_again(store: &Store, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
     use ItemStatus::*;
@@ -93,7 +104,10 @@ pub fn review_again(store: &Store, batch: &Batch) -> Result<HashMap<Token, Deliv
                 (HandedOff, _) if new.ground == Ground::Succeeded => {
                     BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new }
                 }
-                (HandedOff, _) => continue,
+                (HandedOff, _) if has_failed_since(store, batch, old.delivery)? => {
+                    BatchItem { status: FailedAgain, reason: "a copy failed after the export".into(), ..old.clone() }
+                }
+                (HandedOff, _) => BatchItem { status: HandedOff, waiver: old.waiver.clone(), ..new },
                 (Approved, Ready | Included) => BatchItem { status: Approved, ..new },
                 (Approved, _) => BatchItem { status: Lapsed, ..new },
                 _ => new,
@@ -107,15 +121,23 @@ pub fn review_again(store: &Store, batch: &Batch) -> Result<HashMap<Token, Deliv
     if !changed.is_empty() {
         store.write(|writer| {
             changed.into_iter().try_for_each(|item| match item.status {
-                Lapsed => {
-                    let note = format!("its approval in batch {} lapsed: {}", batch.batch, item.reason);
-                    advance(writer, batch.batch, item, Lapsed, &note)
+                status @ (Lapsed | FailedAgain) => {
+                    let note = format!("left batch {}: {}", batch.batch, item.reason);
+                    advance(writer, batch.batch, item, status, &note)
                 }
                 _ => Ok(writer.put_batch_item(batch.batch, &item)?),
             })
         })?;
     }
     Ok(claims)
+}
+
+fn has_failed_since(store: &Store, batch: &Batch, delivery: DeliveryId) -> Result<bool> {
+    let (card, exported_at) = (find_card(store, delivery)?, batch.export.as_ref().map(|export| export.at));
+    let copies = store.copies(card.dedup.original.unwrap_or(delivery))?;
+    // Its own time of receipt could lie ahead through a wrong clock, so a result must also have been stored since.
+    let is_later = |copy: &Card| copy.received_at.min(Some(copy.archived_at)) > exported_at;
+    Ok(copies.iter().any(|copy| copy.outcome == Outcome::Failed && is_later(copy)))
 }
 
 /// Gives an item a new status, tells its card's history, and frees its claims if it has left the batch.

@@ -114,7 +114,7 @@ impl<'a> Replay<'a> {
         };
         judge::judge(&mut card, Attempt::Retry, &mut self.sandbox)?;
         let plain_rule = rule.as_ref().map(|found| &found.rule);
-        let assessment = self.reviewer.assess(&mut self.sandbox.base, &card, plain_rule, damaged, None)?;
+        let assessment = self.reviewer.assess(&mut self.sandbox.base, &card, rule.as_deref(), damaged, None)?;
         if assessment.review.ground == Ground::Ready {
             self.reviewer.admit(&card, plain_rule);
         }

@@ -5,15 +5,17 @@ use std::collections::HashMap;
 
 use hookproof_core::{
     DeliveryId,
+    capture::Outcome,
     card::Card,
     digest::Token,
-    effects::{self, Prospect},
+    effects::{self, Prospect, Relative},
     judge::ReadLedger,
     review::{self, Holder, Item, Review, review},
-    rules::Rule,
+    rules::{Kind, Rule, TopicRule},
     state::State,
+    version::{ObjectState, VersionDecision},
 };
-use hookproof_store::{Store, ledger::ReadOnly};
+use hookproof_store::{Store, ledger::ReadOnly, runs::RunItem};
 
 use crate::{Result, bench::find_card};
 
@@ -39,32 +41,71 @@ impl<'a> Reviewer<'a> {
         Ok(Self { store, batch, any_reserved: store.has_claims()?, admitted: HashMap::new() })
     }
 
-    /// `card` is as the sandbox judged it. `replayed_at` is the object's stamp at the replay, if that is past.
+    /// `card` is as the sandbox judged it. `replayed` is what the replay recorded, if that is past.
     pub fn assess(
         &self,
         ledger: &mut ReadOnly,
         card: &Card,
-        rule: Option<&Rule>,
+        rule: Option<&TopicRule>,
         damaged: bool,
-        replayed_at: Option<Option<i64>>,
+        replayed: Option<&RunItem>,
     ) -> Result<Assessment> {
-        let (mut succeeded, mut stamp, mut prospect, mut holder) = (false, None, None, None);
+        let rule_changed = replayed.is_some_and(|then| then.rule_version != rule.map(|rule| rule.digest.short()));
+        let rule = rule.map(|found| &found.rule);
+        let mut item = Item {
+            card,
+            rule,
+            damaged,
+            rule_changed,
+            succeeded: false,
+            holder: None,
+            overtaken_by: None,
+            moved: false,
+            prospect: None,
+        };
+        let (mut stamp, mut prospect) = (None, None);
         if let (Some(identity), Some(body), false) = (card.identity(), &card.body_sha256, card.state == State::Isolated)
         {
-            succeeded = ledger.seen(&identity, body)?.same_body.succeeded;
-            holder = self.holder(card, rule)?;
+            item.succeeded = ledger.seen(&identity, body)?.same_body.succeeded || self.twin_succeeded(card)?;
+            item.holder = self.holder(card, rule)?;
             if let Some((shop, object)) = card.shop.as_ref().zip(card.object.as_ref()) {
                 let entry = ledger.entry(shop, object)?;
                 stamp = entry.filter(|entry| entry.state.current().is_some()).map(|entry| entry.state.stamp());
-                if let Some(rule) = rule.filter(|rule| !rule.effects.is_empty()) {
-                    let relatives = entry.map(|entry| self.store.relatives(entry)).transpose()?.unwrap_or_default();
-                    prospect = Some(effects::prospect(card, rule, &relatives, |id| self.body(id))?);
-                }
+                let with_effects = rule.filter(|rule| !rule.effects.is_empty());
+                let asked = entry.filter(|_| with_effects.is_some() || self.any_reserved);
+                let relatives = asked.map(|entry| self.store.relatives(entry)).transpose()?.unwrap_or_default();
+                prospect = with_effects
+                    .map(|rule| effects::prospect(card, rule, &relatives, |id| self.body(id)))
+                    .transpose()?;
+                self.weigh_reserved(&mut item, &relatives)?;
             }
         }
-        let moved = replayed_at.is_some_and(|then| then != stamp);
-        let review = review(&Item { card, rule, damaged, succeeded, holder, moved, prospect: prospect.as_ref() });
+        item.moved = replayed.is_some_and(|then| then.stamp != stamp);
+        let review = review(&Item { prospect: prospect.as_ref(), ..item });
         Ok(Assessment { review, prospect, stamp })
+    }
+
+    /// A fact is not harmless to repeat as a snapshot is, so a double subscription's other half counts for it.
+    fn twin_succeeded(&self, card: &Card) -> Result<bool> {
+        let twins = if card.version.kind == Some(Kind::Fact) { self.store.twins(card)? } else { Vec::new() };
+        let twins = twins.into_iter().map(|id| find_card(self.store, id)).collect::<Result<Vec<_>>>()?;
+        Ok(twins.iter().any(|twin| twin.outcome == Outcome::Succeeded && twin.body_sha256 == card.body_sha256))
+    }
+
+    /// Tells the item of what other batches have of its object, which the ledger has not heard of yet.
+    fn weigh_reserved(&self, item: &mut Item, relatives: &[Relative]) -> Result<()> {
+        for other in relatives.iter().filter(|other| other.own && self.any_reserved) {
+            let holder = self.store.reservation(other.candidate.delivery)?.filter(|holder| holder.batch != self.batch);
+            if item.rule.is_some_and(|rule| !rule.effects.is_empty()) && Some(&other.topic) == item.card.topic.as_ref()
+            {
+                item.holder = item.holder.or(holder);
+            }
+            let decision = item.card.candidate().map(|own| ObjectState::of([other.candidate]).admit(own));
+            if decision == Some(VersionDecision::Stale) {
+                item.overtaken_by = item.overtaken_by.or(holder);
+            }
+        }
+        Ok(())
     }
 
     /// Counts a delivery as in the batch, so that no later item can share a claim with it.

@@ -3,7 +3,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -12,6 +12,8 @@ export const ROOT = resolve(import.meta.dirname, "../..");
 export const BINARIES =
   process.env.HOOKPROOF_BINARIES ?? resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug");
 export const PATIENCE = Number(process.env.PATIENCE ?? 60);
+/** Debian's own, which has its Flask. */
+export const PYTHON = existsSync("/usr/bin/python3") && process.platform === "linux" ? "/usr/bin/python3" : "python3";
 export const SECRET = "a-test-secret-for-signing";
 export const SHOP = "north.myshopify.com";
 

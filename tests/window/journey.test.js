@@ -72,8 +72,11 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.click("Import");
   await window.click("Choose files…");
   await window.choose("Import archives", archive);
+  await window.sees("Read as JSON records", "dialog");
+  await window.shot("import");
+  await window.click("Import");
   await window.sees("Imported 4 deliveries", "dialog");
-  await window.sees("outage.jsonl 2 the line ends in the middle of its JSON", "dialog");
+  await window.sees("outage.jsonl 2 the record ends in the middle of its JSON", "dialog");
   await window.shot("import-report");
   await window.click("Close");
 

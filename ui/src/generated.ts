@@ -24,6 +24,20 @@ place: string,
  */
 shops: Array<string>, added_at: Timestamp, };
 
+export type AppDigest = { 
+/**
+ * Some recipe gives exactly the app's digest. One with no faults means that the app hashed the right thing.
+ */
+explained: boolean, 
+/**
+ * Each of the shortest ways to that digest. They hash the same bytes, so an HMAC cannot tell them apart.
+ */
+recipes: Array<Array<Fault>>, 
+/**
+ * Between what the app hashed and what it should have.
+ */
+differences: Differences | null, };
+
 export type Approval = { by: string, at: Timestamp, reason: string, deliveries: number, 
 /**
  * Their effects may have run already.
@@ -86,7 +100,11 @@ held: Card | null,
 /**
  * The stored bytes no longer match their digest, so headers and body cannot be shown.
  */
-damaged: boolean, url: string | null, api_version: string | null, headers: Array<Header>, origin: Origin | null, history: Array<Step>, reason: string, id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
+damaged: boolean, url: string | null, api_version: string | null, headers: Array<Header>, envelope: Array<Layer>, origin: Origin | null, 
+/**
+ * The damaged capture that the signature lab rebuilt it from, or the delivery that was rebuilt from it.
+ */
+recovered_from: number | null, recovered_as: number | null, history: Array<Step>, reason: string, id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
 /**
  * When this workspace stored it.
  */
@@ -95,6 +113,8 @@ archived_at: Timestamp,
  * Absent when the body was too large to keep.
  */
 body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, };
+
+export type Cause = "reserialized" | "whitespace" | "charset" | "split_character" | "wrapped" | "placeholder" | "other_key" | "dirty_key" | "digest_encoding" | "algorithm";
 
 /**
  * `before` and `after` are JSON text, so that a number keeps every digit wherever it is shown.
@@ -107,7 +127,7 @@ export type CheckReport = { ok: boolean, deliveries: number, objects: number, fa
 /**
  * The first thousand.
  */
-faults: Array<Fault>, };
+faults: Array<Flaw>, };
 
 export type Code = "not_found" | "refused" | "cancelled" | "bad_input" | "bad_query" | "no_keychain" | "damaged" | "newer_workspace" | "busy" | "storage" | "io" | "closed_pipe";
 
@@ -116,6 +136,8 @@ export type Comparison = { first: Run, second: Run, same: number, different: num
  * Those in both runs come first, and there are at most a thousand of each kind.
  */
 differences: Array<Difference>, };
+
+export type Conclusion = "valid" | "recovered" | "unexplained";
 
 /**
  * The deliveries that share a shop, topic and webhook id.
@@ -146,12 +168,28 @@ export type Difference = { delivery: number,
  */
 aspects: Array<string>, first: RunLine | null, second: RunLine | null, };
 
+export type Differences = { held_bytes: number, signed_bytes: number, 
+/**
+ * How many runs of bytes differ.
+ */
+count: number, 
+/**
+ * The first two thousand.
+ */
+excerpts: Array<Excerpt>, };
+
 /**
  * A SHA-256 digest, written as hex.
  */
 export type Digest = string;
 
 export type EffectStatus = "owed" | "may_have_run" | "done" | "blocked";
+
+export type Excerpt = { 
+/**
+ * Of its first difference, in the bytes held, from 0.
+ */
+offset: number, held: Array<Piece>, signed: Array<Piece>, };
 
 /**
  * A card with the reason for its state.
@@ -178,7 +216,10 @@ export type Failure = { class: FailureClass, };
 
 export type FailureClass = "missing_header" | "conflicting_header" | "unknown_shop" | "body_mismatch" | "digest_mismatch" | "unknown_topic" | "too_large" | "invalid_payload" | "timeout" | "rate_limited" | "contention" | "unavailable" | "rejected" | "app_error";
 
-export type Fault = { delivery: number | null, text: string, };
+/**
+ * One thing that happened, as proved.
+ */
+export type Fault = { cause: Cause, text: string, };
 
 export type FieldDiff = { changes: Array<Change>, 
 /**
@@ -188,7 +229,14 @@ unchanged: number, };
 
 export type Finding = { flag: Flag, text: string, };
 
-export type Flag = "contradiction" | "implausible_time" | "test" | "stub" | "conflicting_header" | "double_subscription";
+/**
+ * A handler that verifies correctly.
+ */
+export type Fix = { id: string, framework: string, code: string, };
+
+export type Flag = "contradiction" | "implausible_time" | "test" | "stub" | "conflicting_header" | "double_subscription" | "not_original";
+
+export type Flaw = { delivery: number | null, text: string, };
 
 /**
  * Why an item stands as it does.
@@ -203,15 +251,21 @@ value: string | null, };
 
 export type HexRow = { offset: number, hex: string, text: string, };
 
+export type ImportOptions = { 
+/**
+ * Each delivery that states no outcome failed in the app.
+ */
+as_dead_letters: boolean, 
+/**
+ * A person's reason to vouch for what cannot be verified.
+ */
+vouch: string | null, columns: { [key in Role]?: string }, };
+
 export type ImportReport = { 
 /**
  * For the query `import:N`.
  */
-import: number, imported: number, already_present: number, rejected: number, 
-/**
- * Entries that are not deliveries.
- */
-ignored: number, 
+import: number, imported: number, already_present: number, 
 /**
  * What was read before the cancel is kept and judged.
  */
@@ -221,9 +275,35 @@ cancelled: boolean,
  */
 states: { [key in State]?: number }, 
 /**
+ * Isolated for want of a signature or a key, so that a person could vouch for them.
+ */
+unverifiable: number, 
+/**
+ * Isolated for a mismatch, which the signature lab may explain.
+ */
+mismatched: number, 
+/**
+ * How many deliveries were read in each form.
+ */
+read_as: { [key in string]: number }, 
+/**
+ * Deliveries that came from a queue and state no outcome, as those of a dead-letter queue often do.
+ */
+queued_without_outcome: number, rejected: number, 
+/**
+ * Entries that are not deliveries.
+ */
+ignored: number, 
+/**
  * The first thousand.
  */
-rejections: Array<Rejection>, warnings: Array<string>, };
+rejections: Array<Rejection>, 
+/**
+ * What has to be answered before a table can be read.
+ */
+questions: Array<Question>, warnings: Array<string>, };
+
+export type Input = { "paths": Array<string> } | { "text": string };
 
 export type ItemStatus = "ready" | "held" | "included" | "left_out" | "approved" | "lapsed" | "handed_off" | "released" | "succeeded" | "failed_again";
 
@@ -268,6 +348,45 @@ export type KeyTrial = { label: string, status: KeyStatus,
 computed: string | null, matches: boolean, problem: string | null, };
 
 export type Kind = "snapshot" | "delete" | "disconnect" | "fact";
+
+export type LabReport = { 
+/**
+ * What was diagnosed, and what it was read as.
+ */
+subject: string, 
+/**
+ * The delivery that holds the recovered bytes, if they have been kept.
+ */
+kept: number | null, verdict: Conclusion, headline: string, key: string | null, original_sha256: Digest | null, 
+/**
+ * What befell the capture, and the same in words.
+ */
+causes: Array<Cause>, faults: Array<Fault>, 
+/**
+ * Between the bytes held and the bytes signed.
+ */
+differences: Differences | null, 
+/**
+ * The repaired delivery is not the one held, so it can be kept beside it.
+ */
+keepable: boolean, app_digest_causes: Array<Cause>, app: AppDigest | null, 
+/**
+ * What to change, for each cause.
+ */
+advice: Array<string>, 
+/**
+ * Guesses, the likeliest first.
+ */
+hints: Array<string>, tried: Tried, };
+
+/**
+ * What a requeue needs to know of one envelope.
+ */
+export type Layer = { form: string, 
+/**
+ * Names, and values as JSON text.
+ */
+fields: Array<[string, string]>, };
 
 /**
  * One line of the ledger. Nothing in it depends on the order of arrival.
@@ -345,13 +464,31 @@ gap: string, text: string,
  */
 field: string | null, };
 
+export type Question = { role: Role, columns: Array<string>, };
+
 export type Recomputed = { header: string | null, 
 /**
  * Each key that covers the shop, a matching one first.
  */
 keys: Array<KeyTrial>, };
 
-export type Rejection = { file: string, line: number, reason: string, };
+export type RecoveryReport = { 
+/**
+ * For the query `import:N`.
+ */
+import: number, examined: number, recovered: number, already_kept: number, 
+/**
+ * Their bytes are right, and the key is what is wrong.
+ */
+key_at_fault: number, unexplained: number, causes: { [key in Cause]?: number }, states: { [key in State]?: number }, cancelled: boolean, };
+
+export type Rejection = { file: string, 
+/**
+ * 0 for the file as a whole.
+ */
+line: number, reason: string, };
+
+export type Role = "body" | "headers" | "record" | "hmac" | "topic" | "shop" | "webhook_id" | "event_id" | "triggered_at" | "api_version" | "ref" | "received_at" | "error" | "status" | "attempts";
 
 export type Row = { "kind": "same", before: Line, after: Line, } | { "kind": "differs", before: Line | null, after: Line | null, } | { "kind": "fold", lines: number, };
 
@@ -421,6 +558,8 @@ key: string | null,
  */
 revoked: boolean, };
 
+export type Specimen = { "delivery": number } | { "path": string } | { "text": string } | { "bare": { body: string, signature: string, } };
+
 /**
  * A place on the main path. One without a time was not reached.
  */
@@ -434,6 +573,31 @@ export type State = "received" | "verified" | "queued" | "processed" | "replayed
  * One step of a card's history.
  */
 export type Step = { at: Timestamp, state: State, reason: string, };
+
+/**
+ * What was made of the sources, apart from their deliveries.
+ */
+export type Survey = { 
+/**
+ * How many deliveries were read in each form.
+ */
+read_as: { [key in string]: number }, 
+/**
+ * Deliveries that came from a queue and state no outcome, as those of a dead-letter queue often do.
+ */
+queued_without_outcome: number, rejected: number, 
+/**
+ * Entries that are not deliveries.
+ */
+ignored: number, 
+/**
+ * The first thousand.
+ */
+rejections: Array<Rejection>, 
+/**
+ * What has to be answered before a table can be read.
+ */
+questions: Array<Question>, warnings: Array<string>, };
 
 /**
  * How many items there are, and how much is not known of them.
@@ -489,12 +653,25 @@ change: string, };
  */
 export type Timestamp = string;
 
+export type Trial = { specimen: Specimen, secret: string | null, app_digest: string | null, };
+
+export type Tried = { keys: Array<string>, 
 /**
- * A secret only ever travels from the page to here.
+ * How many distinct bodies were checked.
  */
+bodies: number, 
+/**
+ * The repairs that applied to this body.
+ */
+repairs: Array<string>, 
+/**
+ * The search ended before it had run out of things to try.
+ */
+cut_short: boolean, };
+
 export type TypedSecret = { "home": "keychain", secret: string, } | { "home": "environment", variable: string, } | { "home": "memory", secret: string, };
 
-export type Verdict = "valid" | "mismatch" | "missing" | "no_key" | "not_applicable" | "not_checked";
+export type Verdict = "valid" | "mismatch" | "missing" | "no_key" | "not_applicable" | "not_checked" | "vouched";
 
 export type Version = { decision: VersionDecision | null, kind: Kind | null, 
 /**
@@ -531,8 +708,12 @@ export type Commands = {
   listener: { args: {  }, result: ListenerStatus | null },
   start_listening: { args: { port: number | null }, result: ListenerStatus },
   stop_listening: { args: {  }, result: null },
-  import_paths: { args: { paths: Array<string> }, result: ImportReport },
-  import_text: { args: { text: string }, result: ImportReport },
+  survey: { args: { input: Input, options: ImportOptions }, result: Survey },
+  import: { args: { input: Input, options: ImportOptions }, result: ImportReport },
+  vouch: { args: { import: number, reason: string }, result: number },
+  diagnose: { args: { trial: Trial, keep: boolean }, result: LabReport },
+  recover: { args: { query: string }, result: RecoveryReport },
+  fixes: { args: {  }, result: Array<Fix> },
   query_fields: { args: {  }, result: Array<QueryField> },
   query_words: { args: { query: string }, result: Array<QueryWord> },
   cards: { args: { query: string, after: number | null, limit: number }, result: Array<Explained> },

@@ -3,8 +3,8 @@
 use std::{ffi::OsString, net::IpAddr, path::PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use hookproof_core::{DeliveryId, query};
-use hookproof_workbench::{Result, Workbench};
+use hookproof_core::{DeliveryId, query, vocabulary::Word};
+use hookproof_workbench::{Result, Role, Workbench};
 
 /// Inspect, replay and requeue Shopify webhooks.
 #[derive(Parser)]
@@ -40,6 +40,10 @@ impl Arguments {
 pub enum Top {
     #[command(flatten)]
     InWorkspace(Command),
+    /// Prove why a signature fails; exits 1 if it is unexplained
+    Diagnose(Diagnose),
+    /// Print a handler that verifies correctly, for a framework
+    Fix { framework: Option<String> },
     /// Load an invented incident into a workspace of its own
     Demo,
 }
@@ -49,11 +53,18 @@ pub enum Command {
     /// Add, list, retire, revoke or remove keys
     #[command(subcommand)]
     Key(KeyCommand),
-    /// Import archived deliveries
-    Import {
-        /// Files of JSON Lines, or - for standard input
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
+    /// Import deliveries from archives, queues' messages, captures, tables or logs
+    Import(Import),
+    /// Let an import's deliveries that have no signature or no key go on, on your word
+    Vouch {
+        import: i64,
+        #[arg(long)]
+        reason: String,
+    },
+    /// Rebuild the signed bytes of each mismatch that matches, and keep them as new deliveries
+    Recover {
+        #[command(flatten)]
+        selection: Selection,
     },
     /// Receive deliveries over HTTP
     Listen {
@@ -123,6 +134,49 @@ pub enum Command {
     Audit,
     /// Check each body against its digest, and the ledger against its deliveries
     Check,
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// Files or folders, or - for standard input; each is recognised by its content
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Take each delivery that states no outcome to have failed, as in a dead-letter queue
+    #[arg(long)]
+    pub as_dead_letters: bool,
+    /// Vouch for those that have no signature or no key
+    #[arg(long, value_name = "REASON")]
+    pub vouch: Option<String>,
+    /// Name a table's column by its title or number, as in body=payload
+    #[arg(long = "column", value_name = "ROLE=COLUMN", value_parser = column)]
+    pub columns: Vec<(Role, String)>,
+}
+
+fn column(text: &str) -> Result<(Role, String), String> {
+    let named = text.split_once('=').and_then(|(role, column)| Some((Role::named(role)?, column.to_owned())));
+    named.ok_or_else(|| format!("write ROLE=COLUMN, where ROLE is one of {}", Role::names().join(", ")))
+}
+
+#[derive(Args)]
+pub struct Diagnose {
+    /// A delivery's number, a file in any form that can be imported, or - for standard input
+    #[arg(value_name = "ID|FILE")]
+    pub subject: PathBuf,
+    /// Also try the secret in this variable
+    #[arg(long, value_name = "VAR")]
+    pub key_env: Vec<String>,
+    /// The digest that your app computed, to find what it really hashed
+    #[arg(long, value_name = "TEXT")]
+    pub app_digest: Option<String>,
+    /// The X-Shopify-Hmac-Sha256 header, for a file that holds the body alone
+    #[arg(long, value_name = "TEXT")]
+    pub signature: Option<String>,
+    /// Keep the recovered bytes as a new delivery, linked to the capture
+    #[arg(long)]
+    pub keep: bool,
+    /// Show every difference
+    #[arg(long)]
+    pub all: bool,
 }
 
 fn query_help() -> String {

@@ -82,6 +82,17 @@ fn describe(out: &mut Output, detail: &CardDetail) -> Result<()> {
         out.line([styled("The stored bytes no longer match their digest.", BAD)])?;
     }
     detail.findings.iter().try_for_each(|finding| out.line([styled("!", WARY), plain(&finding.text)]))?;
+    let links = [
+        ("Recovered by the signature lab from", detail.recovered_from),
+        ("Its signed bytes are kept as", detail.recovered_as),
+    ];
+    links
+        .iter()
+        .filter_map(|(what, id)| id.map(|id| format!("{what} delivery {id}.")))
+        .try_for_each(|link| out.say(link))?;
+    if matches!(card.signature.verdict, Verdict::Mismatch | Verdict::NoKey) && detail.recovered_as.is_none() {
+        out.line([quiet(format!("`hookproof diagnose {}` looks for the cause.", card.id))])?;
+    }
     out.line([])?;
     out.table(verdicts(card, detail))?;
     if let Some(error) = &card.error {
@@ -103,7 +114,16 @@ fn describe(out: &mut Output, detail: &CardDetail) -> Result<()> {
 fn verdicts(card: &Card, detail: &CardDetail) -> Vec<[Text; 3]> {
     let evidence = |name: &str, value: Option<String>| value.map(|value| [plain(""), quiet(name), quiet(value)]);
     let version_of = |card: &Card| card.version.updated_at.or(card.triggered_at).map(|time| time.to_string());
-    let verdict = styled(card.signature.verdict, if card.signature.verdict == Verdict::Valid { GOOD } else { BAD });
+    let verdict = styled(
+        card.signature.verdict,
+        if card.signature.verdict == Verdict::Valid {
+            GOOD
+        } else if card.signature.verdict.is_trusted() {
+            WARY
+        } else {
+            BAD
+        },
+    );
     let twins = detail.twins.iter().map(|twin| format!("delivery {twin}")).reduce(|all, next| format!("{all}, {next}"));
     let rows = [
         Some([plain("Signature"), verdict, plain(&detail.sentences.signature)]),

@@ -1,46 +1,80 @@
 //! `import`, `listen` and `demo`.
 
-use std::{
-    net::IpAddr,
-    path::{Path, PathBuf},
-    sync::mpsc,
-    time::Duration,
-};
+use std::{net::IpAddr, path::Path, sync::mpsc, time::Duration};
 
 use hookproof_core::explain::{count, grouped};
 use hookproof_workbench::{
-    Result, Workbench,
-    import::{ImportReport, Source},
+    Result, Source, Workbench,
+    import::{ImportOptions, ImportReport, Rejection},
     listen::ListenOptions,
 };
 use serde_json::json;
 
 use crate::{
-    Answer, cards,
+    Answer,
+    args::Import,
+    cards,
     output::{self, Output, plain},
     progress::watched,
 };
 
-pub fn import(paths: Vec<PathBuf>, bench: &Workbench, out: &mut Output) -> Answer {
-    let report = watched(|job| bench.import(paths.into_iter().map(Source::Path).collect(), job))?;
-    for rejection in &report.rejections {
-        out.warn(format!("{}:{}: {}", rejection.file, rejection.line, rejection.reason));
+pub fn import(import: Import, bench: &Workbench, out: &mut Output) -> Answer {
+    let Import { paths, as_dead_letters, vouch, columns } = import;
+    let options = ImportOptions { as_dead_letters, vouch, columns: columns.into_iter().collect() };
+    let report = watched(|job| bench.import(paths.into_iter().map(Source::Path).collect(), &options, job))?;
+    for Rejection { file, line, reason } in &report.survey.rejections {
+        out.warn(if *line > 0 { format!("{file}:{line}: {reason}") } else { format!("{file}: {reason}") });
     }
-    report.warnings.iter().for_each(|warning| out.warn(warning));
-    out.put(&report, describe)?;
+    for question in &report.survey.questions {
+        out.warn(format!(
+            "Import it again with --column '{}={}', or another of those.",
+            question.role, question.columns[0]
+        ));
+    }
+    report.survey.warnings.iter().for_each(|warning| out.warn(warning));
+    out.put(&report, |out, report| {
+        describe(out, report)?;
+        let offers = [
+            (
+                report.survey.queued_without_outcome as i64,
+                "from a queue with no outcome. If it is a dead-letter queue, add --as-dead-letters".into(),
+            ),
+            (
+                report.unverifiable,
+                format!("with no signature or no key. To vouch: hookproof vouch {} --reason TEXT", report.import),
+            ),
+            (
+                report.mismatched,
+                format!("with a mismatch. To rebuild the signed bytes: hookproof recover import:{}", report.import),
+            ),
+        ];
+        offers
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .try_for_each(|(number, offer)| out.say(format!("{} came {offer}", grouped(*number))))
+    })?;
     Ok(report.is_complete())
+}
+
+pub fn vouch(import: i64, reason: &str, bench: &Workbench, out: &mut Output) -> Answer {
+    let vouched = watched(|job| bench.vouch(import, reason, job))?;
+    out.tell(&json!({ "vouched": vouched }), format!("Vouched for {}.", count(vouched, "delivery", "deliveries")))
+        .map(|()| true)
 }
 
 fn describe(out: &mut Output, report: &ImportReport) -> Result<()> {
     let others = [
         (report.already_present, "already present"),
-        (report.rejected, "rejected"),
-        (report.ignored, "not deliveries"),
+        (report.survey.rejected, "rejected"),
+        (report.survey.ignored, "not deliveries"),
     ];
     let others = others
         .iter()
         .filter(|(number, _)| *number > 0)
         .map(|(number, what)| format!(", {} {what}", grouped(*number as i64)));
+    if !report.survey.read_as.is_empty() {
+        out.say(format!("Read as {}.", report.survey.read_as.keys().cloned().collect::<Vec<_>>().join("; ")))?;
+    }
     let start = if report.cancelled { "Cancelled after importing" } else { "Imported" };
     out.say(format!("{start} {}{}.", count(report.imported, "delivery", "deliveries"), others.collect::<String>()))?;
     out.table(

@@ -19,14 +19,14 @@ use crate::{
     progress::watched,
 };
 
-fn ask_secret(label: &str) -> Result<SecretString> {
+pub fn ask_secret(label: &str) -> Result<SecretString> {
     let mut line = String::new();
     if io::stdin().is_terminal() {
         line = rpassword::prompt_password(format!("Secret of “{label}”: "))?;
     } else {
         io::stdin().read_line(&mut line)?;
     }
-    Ok(line.into())
+    Ok(line.strip_suffix('\n').unwrap_or(&line).into())
 }
 
 pub fn hold(bench: &Workbench, label: Option<&str>) -> Result<()> {

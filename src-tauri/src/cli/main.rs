@@ -5,6 +5,7 @@ mod batches;
 mod cards;
 mod intake;
 mod keys;
+mod lab;
 mod output;
 mod progress;
 mod runs;
@@ -40,6 +41,8 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments, out: &mut Output) -> Answer {
     let command = match arguments.command {
         args::Top::Demo => return intake::demo(arguments.workspace.as_deref(), out),
+        args::Top::Diagnose(diagnose) => return lab::diagnose(diagnose, arguments.workspace, arguments.ask_key, out),
+        args::Top::Fix { framework } => return lab::fix(framework.as_deref(), out),
         args::Top::InWorkspace(command) => command,
     };
     if let Some(folder) = arguments.workspace.as_ref().filter(|folder| !out.json && !folder.exists()) {
@@ -53,7 +56,9 @@ fn run(arguments: Arguments, out: &mut Output) -> Answer {
 fn dispatch(command: Command, bench: &Workbench, out: &mut Output) -> Answer {
     match command {
         Command::Key(command) => keys::run(command, bench, out),
-        Command::Import { paths } => intake::import(paths, bench, out),
+        Command::Import(import) => intake::import(import, bench, out),
+        Command::Vouch { import, reason } => intake::vouch(import, &reason, bench, out),
+        Command::Recover { selection } => lab::recover(&selection.text(bench)?, bench, out),
         Command::Listen { host, port } => intake::listen(host, port, bench, out),
         Command::List { selection, limit, count } => cards::list(&selection.text(bench)?, limit, count, bench, out),
         Command::Show { id } => cards::show(id, bench, out),

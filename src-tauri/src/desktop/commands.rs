@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use hookproof_core::{
     DeliveryId,
+    diagnosis::{self, Fix},
     diff::{FieldDiff, Row},
     explain::Explained,
     query::{self, QueryField, QueryWord},
@@ -17,36 +18,20 @@ use hookproof_workbench::{
     bodies::{BodyText, HexRow},
     card::{CardDetail, Recomputed},
     check::CheckReport,
-    import::{ImportReport, Source},
-    keys::{AddedKey, KeyLine, Secret},
+    import::{ImportOptions, ImportReport, Survey},
+    keys::{AddedKey, KeyLine},
+    lab::{self, LabReport, RecoveryReport},
     list::Overview,
     listen::ListenerStatus,
     replay::{Comparison, RunLine},
     timeline::Timeline,
 };
 use serde::Deserialize;
-use ts_rs::TS;
 
-use crate::desk::Desk;
-
-/// A secret only ever travels from the page to here.
-#[derive(Deserialize, TS)]
-#[serde(tag = "home", rename_all = "snake_case")]
-pub enum TypedSecret {
-    Keychain { secret: String },
-    Environment { variable: String },
-    Memory { secret: String },
-}
-
-impl From<TypedSecret> for Secret {
-    fn from(typed: TypedSecret) -> Self {
-        match typed {
-            TypedSecret::Keychain { secret } => Self::Keychain(secret.into()),
-            TypedSecret::Environment { variable } => Self::Environment(variable),
-            TypedSecret::Memory { secret } => Self::Memory(secret.into()),
-        }
-    }
-}
+use crate::{
+    desk::Desk,
+    typed::{Input, Trial, TypedSecret},
+};
 
 macro_rules! commands {
     (|$desk:ident, $bench:ident, $job:ident| $($name:ident($($argument:ident: $type:ty),*) -> $result:ty = $body:expr;)+) => {
@@ -100,8 +85,13 @@ commands! { |desk, bench, job|
     listener() -> Option<ListenerStatus> = desk.listener();
     start_listening(port: Option<u16>) -> ListenerStatus = desk.listen(port)?;
     stop_listening() -> () = desk.stop_listening()?;
-    import_paths(paths: Vec<PathBuf>) -> ImportReport = bench?.import(paths.into_iter().map(Source::Path).collect(), job)?;
-    import_text(text: String) -> ImportReport = bench?.import(vec![Source::Bytes { name: "a paste".into(), bytes: text.into() }], job)?;
+    survey(input: Input, options: ImportOptions) -> Survey = Workbench::survey(input.sources(), &options.columns)?;
+    import(input: Input, options: ImportOptions) -> ImportReport = bench?.import(input.sources(), &options, job)?;
+    vouch(import: i64, reason: String) -> u64 = bench?.vouch(import, &reason, job)?;
+
+    diagnose(trial: Trial, keep: bool) -> LabReport = lab::run(Some(&bench?), trial.into(), keep, job)?;
+    recover(query: String) -> RecoveryReport = bench?.recover(&query, job)?;
+    fixes() -> Vec<Fix> = diagnosis::fixes();
 
     query_fields() -> Vec<QueryField> = bench?.query_fields()?;
     query_words(query: String) -> Vec<QueryWord> = query::spans(&query);

@@ -6,6 +6,7 @@
 mod bindings;
 mod commands;
 mod desk;
+mod typed;
 
 use std::{path::PathBuf, sync::Arc};
 

@@ -24,6 +24,8 @@ const SETTLED = new Set<unknown>([
   "diff_by_line",
   "query_words",
   "run_lines",
+  "survey",
+  "fixes",
 ]);
 
 export function refresh() {

@@ -8,6 +8,7 @@ import { bytes, capital, count, dotted, moment, span } from "../kit/format";
 import { Button, Choice, Heading, Loaded, Notice } from "../kit/parts";
 import { Strip, type StripStage } from "../kit/Strip";
 import { STATES } from "../kit/vocabulary";
+import { examine } from "../lab/Lab";
 import { replay } from "../replays/Replays";
 import { Body } from "./Body";
 import { Copies, DeliveryLink, Headers, History } from "./Evidence";
@@ -72,9 +73,14 @@ function Card({ card }: { card: CardDetail }) {
         }
         facts={dotted(...facts, lag(card))}
       >
-        <Button kind="primary" onClick={() => replay(`delivery:${card.id}`)}>
+        <Button kind={card.state === "isolated" ? undefined : "primary"} onClick={() => replay(`delivery:${card.id}`)}>
           Replay in sandbox
         </Button>
+        {card.state === "isolated" && (
+          <Button kind="primary" onClick={() => examine({ delivery: card.id })}>
+            Open in the signature lab
+          </Button>
+        )}
       </Heading>
       <Strip label="States" stages={card.strip.map(stage)} />
       <Notices card={card} />
@@ -99,7 +105,17 @@ function Notices({ card }: { card: CardDetail }) {
   return (
     <>
       {card.damaged && <Notice tone="bad">The stored bytes no longer match their digest.</Notice>}
-      {card.state === "isolated" && card.signature.verdict === "valid" && (
+      {card.recovered_from !== null && (
+        <Notice tone="plain">
+          The signature lab recovered these bytes from <DeliveryLink id={card.recovered_from} />.
+        </Notice>
+      )}
+      {card.recovered_as !== null && (
+        <Notice tone="good">
+          Its signed bytes were recovered, and are kept as <DeliveryLink id={card.recovered_as} />.
+        </Notice>
+      )}
+      {card.state === "isolated" && ["valid", "vouched"].includes(card.signature.verdict) && (
         <Notice tone="bad">{capital(card.reason)}.</Notice>
       )}
       {card.outcome === "failed" && (

@@ -40,7 +40,12 @@ export const cardRow = (card: Explained): RowText => ({
   topic: card.topic,
   label: card.label,
   look: STATES[card.state],
-  detail: dotted(shopName(card.shop), card.signature.revoked && "revoked key", card.reason),
+  detail: dotted(
+    shopName(card.shop),
+    card.signature.revoked && "revoked key",
+    card.signature.verdict === "vouched" && "vouched for",
+    card.reason,
+  ),
   aside: moment(card.received_at ?? card.archived_at),
 });
 

@@ -2,7 +2,7 @@
 
 import type { CardDetail } from "../generated";
 import { Badge } from "../kit/Badge";
-import { inFull } from "../kit/format";
+import { dotted, inFull } from "../kit/format";
 import { Button, Table } from "../kit/parts";
 import { DEDUP, STATES } from "../kit/vocabulary";
 import { showDelivery } from "../shell/route";
@@ -19,6 +19,11 @@ export function Headers({ card }: { card: CardDetail }) {
   return (
     <>
       {card.url && <code className="quiet loose">POST {card.url}</code>}
+      {card.envelope.map(({ form, fields }) => (
+        <code key={form + fields} className="quiet loose">
+          {dotted(`In ${form}`, ...fields.map((field) => field.join(" ")))}
+        </code>
+      ))}
       <Table titles={["Header", "Value"]}>
         {card.headers.map(({ name, value }, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: headers can repeat

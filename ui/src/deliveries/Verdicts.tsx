@@ -4,11 +4,13 @@ import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { useCall } from "../bridge/queries";
 import type { Card, CardDetail } from "../generated";
+import { openVouch } from "../import/Vouch";
 import { Badge } from "../kit/Badge";
 import { closeDialog, Modal, openDialog } from "../kit/Dialog";
 import { moment } from "../kit/format";
 import { Button, Loaded, Table } from "../kit/parts";
 import { DEDUP, KEYS, type Look, NOT_REACHED, VERDICTS, VERSIONS } from "../kit/vocabulary";
+import { examine } from "../lab/Lab";
 import { openAddKey } from "../settings/Keys";
 import { DeliveryLink } from "./Evidence";
 
@@ -57,7 +59,7 @@ function versionOf({ version, triggered_at }: Card) {
 }
 
 export function Verdicts({ card }: { card: CardDetail }) {
-  const { signature, dedup, version, sentences, copies, held } = card;
+  const { signature, dedup, version, sentences, copies, held, origin } = card;
   const recomputed = useCall("recompute", { id: card.id }, { enabled: !card.damaged }).data;
   const trial = recomputed?.keys[0];
   const revoked: Look = { ...KEYS.revoked, label: "Key revoked" };
@@ -75,9 +77,19 @@ export function Verdicts({ card }: { card: CardDetail }) {
               Recompute
             </Button>
           )}
+          {signature.verdict === "valid" && (
+            <Button kind="link" onClick={() => examine({ delivery: card.id })}>
+              Explain my app's digest
+            </Button>
+          )}
           {(signature.verdict === "no_key" || signature.verdict === "mismatch") && (
             <Button kind="link" onClick={openAddKey}>
               Add a key
+            </Button>
+          )}
+          {origin && ["missing", "no_key", "not_applicable"].includes(signature.verdict) && (
+            <Button kind="link" onClick={() => openVouch(origin.import)}>
+              Vouch for its import
             </Button>
           )}
         </div>

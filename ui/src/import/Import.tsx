@@ -1,79 +1,158 @@
-// The ways in: a picker, a path, a drop and a paste. Each ends in the same report.
+// The ways in: a picker, a path, a drop and a paste. Each says what it would be read as before anything is stored.
 
 import { getCurrentWebview } from "@tauri-apps/api/webview";
 import { open } from "@tauri-apps/plugin-dialog";
-import { useEffect, useState } from "react";
-import type { ImportReport } from "../generated";
+import { type ReactNode, useEffect, useState } from "react";
+import { useCall } from "../bridge/queries";
+import type { ImportOptions, Input, Question } from "../generated";
 import { closeDialog, FormDialog, openDialog } from "../kit/Dialog";
-import { Button, Field } from "../kit/parts";
-import { search } from "../shell/route";
+import { count } from "../kit/format";
+import { Button, Field, Notice, Trouble } from "../kit/parts";
+import { useSettled } from "../kit/useSettled";
+import { examine } from "../lab/Lab";
+import { route, search } from "../shell/route";
 import { attempt, track } from "../shell/Tasks";
 import { Report } from "./Report";
 
-export const openImport = () => openDialog(<ImportDialog />);
-export const openPaste = () => openDialog(<PasteDialog />);
+export const openImport = () => openDialog(<FromFiles dropped={[]} />);
+export const openPaste = () => openDialog(<FromPaste />);
 
-function finish(report: ImportReport) {
-  openDialog(<Report report={report} />);
-}
-
-function importPaths(paths: string[]) {
+function start(input: Input, options: ImportOptions) {
   closeDialog();
-  attempt(async () => finish(await track("Importing", "import_paths", { paths })));
+  attempt(async () => {
+    const report = await track("Importing", "import", { input, options });
+    const isOnePaste =
+      "text" in input && report.imported === 1 && report.rejected + report.warnings.length + report.unverifiable === 0;
+    if (isOnePaste) search(`import:${report.import}`);
+    else openDialog(<Report report={report} />);
+  });
 }
 
-function ImportDialog() {
-  async function pick() {
-    const paths = await open({ title: "Import archives", multiple: true });
-    if (paths) importPaths(paths);
-  }
+function ImportForm({ title, input, children }: { title: string; input: Input | null; children: ReactNode }) {
+  const [asDeadLetters, setAsDeadLetters] = useState(false);
+  const [answers, setAnswers] = useState<[Question, string][]>([]);
+  const columns = Object.fromEntries(answers.map(([question, column]) => [question.role, column]));
+  const options: ImportOptions = { as_dead_letters: asDeadLetters, vouch: null, columns };
+  const settled = useSettled(input);
+  const surveyed = useCall(
+    "survey",
+    { input: settled ?? { paths: [] }, options: { ...options, as_dead_letters: false } },
+    { enabled: settled !== null, keep: true },
+  );
+  const survey = settled && !surveyed.error ? surveyed.data : undefined;
+  const unanswered = survey?.questions.filter(({ role }) => !(role in columns)) ?? [];
+  const forms = Object.keys(survey?.read_as ?? {});
+  const firstRejection = survey?.questions.length === 0 ? survey.rejections[0] : undefined;
   return (
-    <FormDialog title="Import an archive" action="Import" onSubmit={(field) => importPaths([field("path").trim()])}>
-      <p>
-        JSON Lines, one delivery on each line. Importing a file twice adds nothing. You can also drop files anywhere on
-        this window.
-      </p>
-      <Field label="Path" name="path" required placeholder="deliveries.jsonl" />
-      <div className="bar">
-        <Button onClick={pick}>Choose files…</Button>
-        <Button kind="link" onClick={openPaste}>
-          Paste instead
-        </Button>
-      </div>
+    <FormDialog title={title} action="Import" wide onSubmit={() => input && start(input, options)}>
+      {children}
+      {settled && <Trouble problem={surveyed.error} />}
+      {forms.length > 0 && <Notice tone="good">Read as {forms.join("; ")}.</Notice>}
+      {survey?.warnings.map((warning) => (
+        <Notice key={warning} tone="wary">
+          {warning}
+        </Notice>
+      ))}
+      {survey && firstRejection && (
+        <Notice tone="wary">
+          {count(survey.rejected, "record")} near the start cannot be read. At line {firstRejection.line},{" "}
+          {firstRejection.reason}.
+        </Notice>
+      )}
+      {[...answers.map(([question]) => question), ...unanswered].map((question) => (
+        <label key={question.role} className="field">
+          <span>Which column holds the {question.role.replace("_", " ")}?</span>
+          <select
+            required
+            value={columns[question.role] ?? ""}
+            onChange={({ target }) =>
+              setAnswers([...answers.filter(([asked]) => asked.role !== question.role), [question, target.value]])
+            }
+          >
+            <option value="" disabled>
+              Choose a column
+            </option>
+            {question.columns.map((column) => (
+              <option key={column}>{column}</option>
+            ))}
+          </select>
+        </label>
+      ))}
+      <label className="check">
+        <input type="checkbox" checked={asDeadLetters} onChange={({ target }) => setAsDeadLetters(target.checked)} />
+        <span>Import as dead letters: each one failed in the app, unless it says otherwise</span>
+      </label>
+      {Boolean(survey?.queued_without_outcome) && !asDeadLetters && (
+        <Notice tone="plain">
+          These come from a queue and carry no error. If it is a dead-letter queue, tick the box above.
+        </Notice>
+      )}
     </FormDialog>
   );
 }
 
-function PasteDialog() {
-  async function submit(text: string) {
-    const report = await track("Importing", "import_text", { text });
-    const isOneDelivery = report.imported === 1 && report.rejected === 0 && report.warnings.length === 0;
-    if (isOneDelivery) search(`import:${report.import}`);
-    else finish(report);
+function FromFiles({ dropped }: { dropped: string[] }) {
+  const [paths, setPaths] = useState(dropped);
+  async function pick(directory: boolean) {
+    setPaths((await open({ title: "Import archives", multiple: true, directory })) ?? paths);
   }
   return (
-    <FormDialog title="Paste a delivery" action="Import" wide onSubmit={(field) => submit(field("text"))}>
+    <ImportForm title="Import deliveries" input={paths.length > 0 ? { paths } : null}>
+      <p>
+        Archives, queue messages, HAR, HTTP requests, curl commands, CSV or logs, also in gzip or zip. Importing a file
+        twice adds nothing.
+      </p>
+      <Field
+        label="Path"
+        required
+        placeholder="A file or a folder. You can also drop them on this window."
+        value={paths.join(", ")}
+        readOnly={paths.length > 1}
+        onChange={({ target }) => setPaths(target.value ? [target.value] : [])}
+      />
+      <div className="bar">
+        <div className="buttons">
+          <Button onClick={() => pick(false)}>Choose files…</Button>
+          <Button onClick={() => pick(true)}>Choose a folder…</Button>
+        </div>
+        <Button kind="link" onClick={openPaste}>
+          Paste instead
+        </Button>
+      </div>
+    </ImportForm>
+  );
+}
+
+function FromPaste() {
+  const [text, setText] = useState("");
+  return (
+    <ImportForm title="Paste a delivery" input={text.trim() ? { text } : null}>
       <textarea
-        name="text"
         className="mono"
         aria-label="Deliveries"
         rows={14}
         required
         spellCheck={false}
-        placeholder='{"headers": {"X-Shopify-Topic": "orders/paid", …}, "body": "the exact text"}'
+        placeholder="Log lines with the headers and the body, a curl command, an HTTP request, or JSON from a queue"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
       />
-    </FormDialog>
+    </ImportForm>
   );
 }
 
 export function DropTarget() {
   const [isOver, setOver] = useState(false);
+  const isInLab = route.useValue().screen === "lab";
   useEffect(() => {
     const listening = getCurrentWebview().onDragDropEvent(({ payload }) => {
       setOver(payload.type === "enter" || payload.type === "over");
-      if (payload.type === "drop" && payload.paths.length > 0) importPaths(payload.paths);
+      const [path] = payload.type === "drop" ? payload.paths : [];
+      if (payload.type !== "drop" || path === undefined) return;
+      if (isInLab) examine({ path });
+      else openDialog(<FromFiles dropped={payload.paths} />);
     });
     return () => void listening.then((stop) => stop());
-  }, []);
-  return isOver && <div className="drop">Drop to import</div>;
+  }, [isInLab]);
+  return isOver && <div className="drop">Drop to {isInLab ? "diagnose" : "import"}</div>;
 }

@@ -43,6 +43,7 @@ export const VERDICTS: Record<Verdict, Look> = {
   no_key: look("No key", "wary", "question"),
   not_applicable: look("Not signed", "plain", "skip"),
   not_checked: look("Not checked", "plain", "skip"),
+  vouched: look("Vouched for", "wary", "question"),
 };
 
 export const DEDUP: Record<DedupDecision, Look> = {

@@ -8,6 +8,7 @@ import type { Overview } from "../generated";
 import { DropTarget, openImport } from "../import/Import";
 import { DialogHost } from "../kit/Dialog";
 import { Button, Empty, Trouble } from "../kit/parts";
+import { Lab } from "../lab/Lab";
 import { Compare } from "../replays/Compare";
 import { Replays } from "../replays/Replays";
 import { RunScreen } from "../replays/RunScreen";
@@ -25,6 +26,8 @@ function Screen({ overview }: { overview: Overview }) {
   switch (now.screen) {
     case "deliveries":
       return overview.deliveries === 0 ? <Welcome hasKey={overview.keys > 0} /> : <Deliveries {...now} />;
+    case "lab":
+      return <Lab />;
     case "replays":
       return <Replays />;
     case "run":

@@ -34,6 +34,7 @@ export function Sidebar({ overview }: { overview: Overview }) {
     <nav className="sidebar" aria-label="Screens">
       <strong className="brand">Hookproof</strong>
       {item("Deliveries", list(""), overview.deliveries)}
+      {item("Signature lab", { screen: "lab" })}
       {item("Dead letters", list(DEAD_LETTERS), overview.dead_letters)}
       {item("Isolated", list("state:isolated"), overview.isolated)}
       {item("To reconcile", list("state:reconcile"), overview.to_reconcile)}

@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { replaySelection, saveView } from "../deliveries/Deliveries";
 import { openImport, openPaste } from "../import/Import";
 import { isDialogOpen, openDialog } from "../kit/Dialog";
+import { openRecover } from "../lab/Recover";
 import { openAddKey } from "../settings/Keys";
 import { openListener } from "./Listener";
 import { Palette } from "./Palette";
@@ -34,6 +35,8 @@ const ACTIONS: Action[] = [
   { title: "Go to dead letters", keys: "Mod+2", run: () => search(DEAD_LETTERS) },
   { title: "Go to replays", keys: "Mod+3", run: () => go({ screen: "replays" }) },
   { title: "Go to batches", keys: "Mod+4", run: () => go({ screen: "batches" }) },
+  { title: "Go to the signature lab", keys: "Mod+5", run: () => go({ screen: "lab" }) },
+  { title: "Recover every mismatch", run: () => openRecover("") },
   { title: "Go to keys and settings", keys: "Mod+,", run: () => go({ screen: "settings", tab: "keys" }) },
   { title: "Go back", keys: "Alt+ArrowLeft", run: goBack },
   { title: "Move through the list (then ↑ ↓, and Space to pick)", keys: "J", run: () => focus(".picklist") },

@@ -6,6 +6,7 @@ export type SettingsTab = "keys" | "workspace" | "rules" | "audit";
 
 export type Route =
   | { screen: "deliveries"; query: string; selected?: number }
+  | { screen: "lab" }
   | { screen: "replays" }
   | { screen: "run"; run: number; selected?: number }
   | { screen: "compare"; first: number; second: number }

@@ -1,6 +1,7 @@
 import { open } from "@tauri-apps/plugin-dialog";
 import { call } from "../bridge/call";
 import { client } from "../bridge/queries";
+import { clearLab } from "../lab/Lab";
 import { startOver } from "./route";
 import { attempt, track } from "./Tasks";
 
@@ -8,6 +9,7 @@ import { attempt, track } from "./Tasks";
 function switchBy(opening: () => Promise<unknown>) {
   return attempt(async () => {
     await opening();
+    clearLab();
     startOver();
     await client.resetQueries();
   });

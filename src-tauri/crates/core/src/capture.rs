@@ -37,6 +37,14 @@ crate::words! {
     }
 }
 
+/// What a requeue needs to know of one envelope.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, ts_rs::TS)]
+pub struct Layer {
+    pub form: String,
+    /// Names, and values as JSON text.
+    pub fields: Vec<(String, String)>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Capture {
     /// The source's own id for this record.
@@ -51,6 +59,10 @@ pub struct Capture {
     pub reply_status: Option<u16>,
     pub attempts: Option<u32>,
     pub channel: Option<Channel>,
+    /// The source had parsed the body, so these bytes are its print of it.
+    pub parsed: bool,
+    /// The queues' envelopes that it came in, the outermost first.
+    pub envelope: Vec<Layer>,
 }
 
 impl Capture {
@@ -69,7 +81,8 @@ impl Capture {
         headers::withhold(&mut self.headers, added_headers);
         self.url = self.url.as_deref().map(scrub::url);
         let values = self.headers.iter_mut().filter_map(|header| header.value.as_mut());
-        for text in values.chain(&mut self.error).chain(&mut self.url) {
+        let wrappings = self.envelope.iter_mut().flat_map(|layer| &mut layer.fields).map(|(_, value)| value);
+        for text in values.chain(wrappings).chain(&mut self.error).chain(&mut self.url) {
             if let Cow::Owned(scrubbed) = scrub::text(text) {
                 *text = scrubbed;
             }

@@ -126,6 +126,7 @@ pub fn signature(card: &Card, declared: Option<u64>) -> String {
             grouped(card.body_bytes),
         ),
         (Verdict::Mismatch, ..) => "No live key for this shop signed these bytes.".into(),
+        (Verdict::Vouched, ..) => "No signature was checked: a person vouched for the import that brought it.".into(),
         (Verdict::Missing, ..) => "The request had no signature, so nothing shows that Shopify sent it.".into(),
         (Verdict::NoKey, Some(shop), _) => format!("No live key covers {shop}. Add one, and this is judged again."),
         (Verdict::NoKey, None, _) => "The request names no shop, so no key applies.".into(),
@@ -144,7 +145,7 @@ pub fn dedup(card: &Card) -> &'static str {
         Some(DedupDecision::Duplicate) => "The same bytes were already handled under this webhook id.",
         Some(DedupDecision::NoIdentity) => "Without a webhook id, a repeat cannot be told from a new event.",
         None if card.state.is_pending() => "Not checked yet.",
-        None if card.signature.verdict == Verdict::Valid => "Not checked: the delivery was set aside before this step.",
+        None if card.signature.verdict.is_trusted() => "Not checked: the delivery was set aside before this step.",
         None => "Not checked: only a verified delivery can claim a webhook id.",
     }
 }
@@ -223,6 +224,8 @@ pub fn steps(before: State, card: &Card, at: Timestamp) -> Vec<Step> {
     if matches!(before, State::Received | State::Isolated) {
         if let Some(key) = &card.signature.key {
             step(State::Verified, format!("key “{key}”"));
+        } else if card.signature.verdict == Verdict::Vouched {
+            step(State::Verified, "vouched for, not checked".into());
         }
         if card.state != State::Isolated {
             let again = card.dedup.decision != Some(DedupDecision::First);

@@ -23,6 +23,7 @@ crate::words! {
         Stub = 3 "stub",
         ConflictingHeader = 4 "conflicting_header",
         DoubleSubscription = 5 "double_subscription",
+NotOriginal = 6 "not_original",
     }
 }
 
@@ -37,10 +38,19 @@ const CLOCK_SLACK: i64 = 5 * MINUTE;
 /// Shopify retries for four hours, and can be a day late.
 const LATEST_ARRIVAL: i64 = 2 * DAY;
 
-pub fn find(card: &Card, envelope: &Envelope, rule: Option<&Rule>, fields: Option<&Fields>) -> Vec<Finding> {
+pub fn find(
+    card: &Card,
+    envelope: &Envelope,
+    rule: Option<&Rule>,
+    fields: Option<&Fields>,
+    parsed: bool,
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut note = |flag, text| findings.push(Finding { flag, text });
-    if let Some(fields) = fields.filter(|_| card.signature.verdict == Verdict::Valid) {
+    if parsed && card.signature.verdict != Verdict::Valid {
+        note(Flag::NotOriginal, "Its source had parsed the body, so these are not the bytes that Shopify sent.".into());
+    }
+    if let Some(fields) = fields.filter(|_| card.signature.verdict.is_trusted()) {
         contradictions(card, envelope, rule, fields).into_iter().for_each(|text| note(Flag::Contradiction, text));
         if envelope.action.is_some() && fields.at("payload_url").is_some() {
             note(Flag::Stub, "The payload was too large for Shopify to send: this body only links to it.".into());

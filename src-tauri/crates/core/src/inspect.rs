@@ -28,7 +28,7 @@ pub struct Inspection {
 }
 
 /// `earlier` is the verdict on a stored delivery. If it was valid, its key counts even when no longer live, and the
-/// verdict stands as it is when that key's secret is out of reach.
+/// verdict stands as it is when that key's secret is out of reach. A vouch stands until a key shows a mismatch.
 pub fn inspect(
     capture: &Capture,
     keys: &Keyring,
@@ -53,7 +53,7 @@ pub fn inspect(
     });
     let signature = check_signature(capture, &envelope, shop.as_deref(), keys, earlier);
     let stop = first_stop(capture, &envelope, signature.verdict, rule.is_some());
-    let verified = signature.verdict == Verdict::Valid;
+    let verified = signature.verdict.is_trusted();
 
     let mut card = Card {
         id: 0,
@@ -94,7 +94,7 @@ pub fn inspect(
         (card.version.kind, card.version.updated_at) = (Some(reading.kind), reading.version);
     }
     let fields = fields.ok();
-    let findings = findings::find(&card, &envelope, rule, fields.as_ref());
+    let findings = findings::find(&card, &envelope, rule, fields.as_ref(), capture.parsed);
     card.flags = findings.iter().map(|finding| finding.flag).collect();
     card.flags.dedup();
     let email = fields.and_then(|fields| fields.text("email|email_address|customer.email")).map(String::from);
@@ -115,8 +115,9 @@ fn check_signature(
         _ if envelope.signatures.is_empty() && capture.channel.is_some() => (Verdict::NotApplicable, None),
         (Some(body), _) => keys.verify(shop, &envelope.signatures, body, earlier_key),
     };
+    let is_vouched = verdict.can_be_vouched_for() && earlier.is_some_and(|earlier| earlier.verdict == Verdict::Vouched);
     Signature {
-        verdict,
+        verdict: if is_vouched { Verdict::Vouched } else { verdict },
         key: key.map(|key| key.label.clone()),
         key_id: key.map(|key| key.id),
         revoked: key.is_some_and(|key| key.status == KeyStatus::Revoked),
@@ -130,13 +131,14 @@ fn first_stop(capture: &Capture, envelope: &Envelope, verdict: Verdict, has_rule
         Verdict::NotChecked => FailureClass::TooLarge,
         Verdict::Missing | Verdict::NotApplicable => FailureClass::MissingHeader,
         Verdict::NoKey => FailureClass::UnknownShop,
+        Verdict::Vouched if envelope.shop.is_none() => FailureClass::UnknownShop,
         Verdict::Mismatch if envelope.content_length.is_some_and(|said| Some(said) != held) => {
             FailureClass::BodyMismatch
         }
         Verdict::Mismatch => FailureClass::DigestMismatch,
-        Verdict::Valid if envelope.webhook_id.is_none() => FailureClass::MissingHeader,
-        Verdict::Valid if envelope.conflict.is_some() => FailureClass::ConflictingHeader,
-        Verdict::Valid if !has_rule => FailureClass::UnknownTopic,
-        Verdict::Valid => return None,
+        _ if envelope.webhook_id.is_none() => FailureClass::MissingHeader,
+        _ if envelope.conflict.is_some() => FailureClass::ConflictingHeader,
+        _ if !has_rule => FailureClass::UnknownTopic,
+        Verdict::Valid | Verdict::Vouched => return None,
     })
 }

@@ -6,6 +6,7 @@
 pub mod capture;
 pub mod card;
 pub mod dedup;
+pub mod diagnosis;
 pub mod diff;
 pub mod digest;
 pub mod effects;
@@ -28,6 +29,7 @@ pub mod state;
 pub mod time;
 pub mod version;
 pub mod vocabulary;
+pub mod wrapping;
 
 /// A delivery's number in its workspace.
 pub type DeliveryId = i64;

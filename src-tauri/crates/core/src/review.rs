@@ -120,7 +120,9 @@ fn exclusion(item: &Item) -> Option<(Ground, String)> {
     let card = item.card;
     Some(if item.damaged {
         (Ground::Damaged, "the stored body no longer matches its digest".into())
-    } else if card.signature.verdict != Verdict::Valid {
+    } else if card.signature.verdict == Verdict::Vouched && item.rule.is_some_and(|rule| rule.destructive) {
+        (Ground::Unverified, "destructive and only vouched for, and a vouch never authorises an erasure".into())
+    } else if !card.signature.verdict.is_trusted() {
         (Ground::Unverified, format!("not verified: {}", crate::explain::reason(card)))
     } else if item.succeeded {
         (Ground::Succeeded, "the app is known to have finished it".into())

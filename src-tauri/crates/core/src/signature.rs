@@ -20,6 +20,20 @@ crate::words! {
         NotApplicable = 5 "not_applicable",
         /// The body was too large to keep.
         NotChecked = 6 "not_checked",
+        /// It could not be checked, and a person has answered for it.
+        Vouched = 7 "vouched",
+    }
+}
+
+impl Verdict {
+    /// Whether a delivery with this verdict goes on.
+    pub fn is_trusted(self) -> bool {
+        matches!(self, Self::Valid | Self::Vouched)
+    }
+
+    /// A mismatch is evidence against a delivery, which no one's word outweighs.
+    pub fn can_be_vouched_for(self) -> bool {
+        matches!(self, Self::Missing | Self::NoKey | Self::NotApplicable)
     }
 }
 
@@ -84,7 +98,11 @@ impl Signer {
 
     /// The header that Shopify would send with this body. It is a valid signature, so keep it out of logs.
     pub fn sign(&self, body: &[u8]) -> String {
-        BASE64_STANDARD.encode(self.mac.clone().chain_update(body).finalize().into_bytes())
+        BASE64_STANDARD.encode(self.tag(body))
+    }
+
+    pub(crate) fn tag(&self, body: &[u8]) -> [u8; 32] {
+        self.mac.clone().chain_update(body).finalize().into_bytes().into()
     }
 
     /// Compares in constant time.

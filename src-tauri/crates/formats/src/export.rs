@@ -5,7 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use hookproof_core::digest::{Digest, Digester};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hookproof_core::{
+    capture::{Capture, Channel},
+    digest::{Digest, Digester},
+    headers::Header,
+    time::Timestamp,
+};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
@@ -56,5 +62,35 @@ impl Draft {
 impl Sealed {
     pub fn publish(self) -> io::Result<()> {
         Ok(self.file.persist_noclobber(self.destination).map(drop)?)
+    }
+}
+
+/// A capture as a native record: the original bytes, and each header whose value was kept.
+#[derive(Serialize)]
+pub struct Exported<'a> {
+    #[serde(rename = "ref")]
+    reference: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    received_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    channel: Option<Channel>,
+    /// The bytes are a source's print of the parsed body.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    not_original: bool,
+    headers: Vec<(&'a str, &'a str)>,
+    body_base64: String,
+}
+
+impl<'a> From<&'a Capture> for Exported<'a> {
+    fn from(capture: &'a Capture) -> Self {
+        let kept = |header: &'a Header| Some((header.name.as_str(), header.value.as_deref()?));
+        Self {
+            reference: capture.reference.as_deref(),
+            received_at: capture.received_at,
+            channel: capture.channel,
+            not_original: capture.parsed,
+            headers: capture.headers.iter().filter_map(kept).collect(),
+            body_base64: BASE64_STANDARD.encode(capture.body.as_deref().unwrap_or_default()),
+        }
     }
 }

@@ -86,8 +86,14 @@ CREATE TABLE record (
   fingerprint INTEGER NOT NULL,
   source INTEGER NOT NULL,
   copies INTEGER NOT NULL,
+  -- The first of those copies.
+  delivery INTEGER NOT NULL,
   PRIMARY KEY (received_at, fingerprint, source)
 ) WITHOUT ROWID;
+
+-- A damaged capture, and the delivery that holds its signed bytes.
+CREATE TABLE recovery (capture INTEGER PRIMARY KEY, recovered INTEGER NOT NULL);
+CREATE INDEX recovery_recovered ON recovery (recovered);
 
 CREATE TABLE queue (
   lane INTEGER NOT NULL,

@@ -39,17 +39,22 @@ impl Writer<'_> {
         self.insert("INSERT INTO source (import, name) VALUES (?, ?)", params![import, name])
     }
 
-    /// How many copies of this record have come from sources other than `source`.
-    pub fn copies_elsewhere(&self, card: &Card, fingerprint: i64, source: i64) -> Result<i64> {
-        self.one(
-            "SELECT coalesce(sum(copies), 0) FROM record WHERE received_at = ? AND fingerprint = ? AND source != ?",
-            [card.received_at.unwrap_or_default().0, fingerprint, source],
-        )
+    /// How many copies of this record have come from sources other than `source`, and the first of them.
+    pub fn copies_elsewhere(&self, card: &Card, fingerprint: i64, source: i64) -> Result<Option<(u32, DeliveryId)>> {
+        let sql =
+            "SELECT sum(copies), min(delivery) FROM record WHERE received_at = ? AND fingerprint = ? AND source != ?";
+        let record = [card.received_at.unwrap_or_default().0, fingerprint, source];
+        Ok(self.first(sql, record, |row| Ok(Option::zip(row.get(0)?, row.get(1)?)))?.flatten())
     }
 
-    pub fn note_record(&self, card: &Card, fingerprint: i64, source: i64) -> Result<()> {
-        let sql = "INSERT INTO record VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET copies = copies + 1";
-        self.run(sql, [card.received_at.unwrap_or_default().0, fingerprint, source]).map(drop)
+    pub fn note_record(&self, card: &Card, fingerprint: i64, source: i64, id: DeliveryId) -> Result<()> {
+        let sql = "INSERT INTO record VALUES (?, ?, ?, 1, ?) ON CONFLICT DO UPDATE SET copies = copies + 1";
+        self.run(sql, [card.received_at.unwrap_or_default().0, fingerprint, source, id]).map(drop)
+    }
+
+    /// Whether the link is new.
+    pub fn link_recovery(&self, capture: DeliveryId, recovered: DeliveryId) -> Result<bool> {
+        Ok(self.run("INSERT OR IGNORE INTO recovery VALUES (?, ?)", [capture, recovered])? > 0)
     }
 
     /// Stores a delivery and queues it to be judged. Without a `place` it is a live receipt.
@@ -117,6 +122,16 @@ impl Store {
     pub fn capture(&self, card: &Card) -> Result<Option<Capture>> {
         let is_whole = |capture: &Capture| capture.body.as_deref().map(Digest::of) == card.body_sha256;
         Ok(pack::restore(card, &self.packed(card.id)?).filter(is_whole))
+    }
+
+    /// The delivery that holds the signed bytes of this damaged capture.
+    pub fn recovered_as(&self, id: DeliveryId) -> Result<Option<DeliveryId>> {
+        self.one("SELECT min(recovered) FROM recovery WHERE capture = ?", [id])
+    }
+
+    /// The damaged capture that this delivery was recovered from.
+    pub fn recovered_from(&self, id: DeliveryId) -> Result<Option<DeliveryId>> {
+        self.one("SELECT min(capture) FROM recovery WHERE recovered = ?", [id])
     }
 
     /// Nothing for a live receipt.

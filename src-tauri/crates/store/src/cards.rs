@@ -127,10 +127,17 @@ impl Store {
         let Some(event) = &card.event_id else { return Ok(Vec::new()) };
         self.all(
             "SELECT d.id FROM delivery own, delivery d
-             WHERE own.id = ?1 AND own.signature = ?3 AND d.id IN (SELECT value FROM json_each(?2)) AND d.signature = ?3
+             WHERE own.id = ?1 AND own.signature IN (?3, ?5)
+               AND d.id IN (SELECT value FROM json_each(?2)) AND d.signature IN (?3, ?5)
                AND (d.shop, d.topic, d.event_id) = (own.shop, own.topic, ?4) AND d.webhook_id != own.webhook_id
              ORDER BY d.id",
-            params![card.id, json(&self.deliveries_with(event)?), Verdict::Valid.code(), id_value(Some(event))],
+            params![
+                card.id,
+                json(&self.deliveries_with(event)?),
+                Verdict::Valid.code(),
+                id_value(Some(event)),
+                Verdict::Vouched.code()
+            ],
             |row| Ok(row.get(0)?),
         )
     }

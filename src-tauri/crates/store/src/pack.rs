@@ -7,7 +7,7 @@
 use std::{borrow::Cow, cell::RefCell, sync::LazyLock};
 
 use hookproof_core::{
-    capture::{Capture, Channel},
+    capture::{Capture, Channel, Layer},
     headers::Header,
     vocabulary::Word,
 };
@@ -44,6 +44,8 @@ struct Head<'a> {
     channel: Option<u8>,
     headers: Vec<(Cow<'a, str>, Option<Cow<'a, str>>)>,
     has_body: bool,
+    parsed: bool,
+    envelope: Vec<(String, Vec<(String, String)>)>,
 }
 
 pub fn pack(capture: &Capture) -> Vec<u8> {
@@ -53,6 +55,8 @@ pub fn pack(capture: &Capture) -> Vec<u8> {
         channel: capture.channel.map(Word::code),
         headers: headers.collect(),
         has_body: capture.body.is_some(),
+        parsed: capture.parsed,
+        envelope: capture.envelope.iter().map(|layer| (layer.form.clone(), layer.fields.clone())).collect(),
     };
     let body = capture.body.as_deref().unwrap_or_default();
     let mut plain = postcard::to_extend(&head, Vec::with_capacity(1024 + body.len())).expect("a head is plain data");
@@ -81,6 +85,8 @@ pub fn unpack(packed: &[u8]) -> Option<Capture> {
         channel: head.channel.and_then(Channel::coded),
         headers: head.headers.into_iter().map(header).collect(),
         body: head.has_body.then_some(plain),
+        parsed: head.parsed,
+        envelope: head.envelope.into_iter().map(|(form, fields)| Layer { form, fields }).collect(),
         ..Capture::default()
     })
 }

@@ -74,7 +74,7 @@ fn pattern(text: &str) -> String {
 fn is_off_main_path(test: &Test) -> bool {
     match *test {
         Test::State(state) => state > State::Processed,
-        Test::Signature(verdict) => verdict != Verdict::Valid,
+        Test::Signature(verdict) => !verdict.is_trusted(),
         Test::Dedup(decision) => matches!(decision, DedupDecision::Duplicate | DedupDecision::NoIdentity),
         Test::Version(decision) => matches!(decision, VersionDecision::Stale | VersionDecision::Reconcile),
         Test::Failure(_) => true,
@@ -127,10 +127,10 @@ impl Filter<'_> {
             Test::Failure(word) => format!("d.failure = {}", word.code()),
             Test::Outcome(word) => format!("d.outcome = {}", word.code()),
             Test::Flag(Flag::DoubleSubscription) => format!(
-                "d.signature = {valid} AND (d.event_id, d.shop, d.topic) IN (
-                   SELECT event_id, shop, topic FROM delivery WHERE signature = {valid} AND event_id IS NOT NULL
+                "d.signature IN {trusted} AND (d.event_id, d.shop, d.topic) IN (
+                   SELECT event_id, shop, topic FROM delivery WHERE signature IN {trusted} AND event_id IS NOT NULL
                    GROUP BY 1, 2, 3 HAVING min(webhook_id) != max(webhook_id))",
-                valid = Verdict::Valid.code()
+                trusted = format_args!("({}, {})", Verdict::Valid.code(), Verdict::Vouched.code())
             ),
             Test::Flag(flag) => format!("d.flags & {}", 1 << flag.code()),
             Test::Key(label) => format!("d.key IN (SELECT id FROM key WHERE label = {})", self.bind(label.clone())),

@@ -99,6 +99,11 @@ impl Workbench {
         Ok(dirs::data_local_dir().ok_or_else(missing)?.join("hookproof"))
     }
 
+    /// Opens the workspace in `folder` only if there is one.
+    pub fn open_existing(folder: &Path) -> Result<Option<Self>> {
+        folder.join(hookproof_store::DATABASE).exists().then(|| Self::open(folder)).transpose()
+    }
+
     /// Opens the workspace in `folder`, making it if need be.
     pub fn open(folder: &Path) -> Result<Self> {
         let idle = Mutex::new(vec![Store::open(folder)?]);

@@ -2,6 +2,7 @@
 
 use hookproof_core::{
     DeliveryId,
+    capture::Layer,
     card::Card,
     envelope::Envelope,
     explain::{self, Explained, Step},
@@ -68,7 +69,11 @@ pub struct CardDetail {
     pub url: Option<String>,
     pub api_version: Option<String>,
     pub headers: Vec<Header>,
+    pub envelope: Vec<Layer>,
     pub origin: Option<Origin>,
+    /// The damaged capture that the signature lab rebuilt it from, or the delivery that was rebuilt from it.
+    pub recovered_from: Option<DeliveryId>,
+    pub recovered_as: Option<DeliveryId>,
     pub history: Vec<Step>,
 }
 
@@ -90,7 +95,10 @@ pub struct Recomputed {
 }
 
 fn history(store: &Store, card: &Card, origin: Option<&Origin>) -> Result<Vec<Step>> {
-    let reason = origin.map_or("by the listener".into(), |origin| format!("{}, line {}", origin.file, origin.line));
+    let reason = origin.map_or("by the listener".into(), |origin| match origin.line {
+        0 => origin.file.clone(),
+        line => format!("{}, line {line}", origin.file),
+    });
     let mut steps = vec![Step { at: card.arrived_at(), state: State::Received, reason }];
     for event in store.history(card)? {
         let before = steps.last().map_or(State::Received, |step| step.state);
@@ -168,6 +176,9 @@ impl Workbench {
             api_version: envelope.api_version.map(String::from),
             url: capture.url,
             headers: capture.headers,
+            envelope: capture.envelope,
+            recovered_from: store.recovered_from(id)?,
+            recovered_as: store.recovered_as(id)?,
             card,
             findings,
             twins,

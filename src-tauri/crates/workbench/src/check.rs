@@ -10,7 +10,7 @@ use crate::{Job, Phase, Result, Workbench};
 const FAULTS_LISTED: usize = 1000;
 
 #[derive(Debug, Serialize, TS)]
-pub struct Fault {
+pub struct Flaw {
     pub delivery: Option<DeliveryId>,
     pub text: String,
 }
@@ -22,14 +22,14 @@ pub struct CheckReport {
     pub objects: u64,
     pub fault_count: u64,
     /// The first thousand.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<Flaw>,
 }
 
 impl CheckReport {
     fn fault(&mut self, delivery: Option<DeliveryId>, text: impl Into<String>) {
         self.fault_count += 1;
         if self.faults.len() < FAULTS_LISTED {
-            self.faults.push(Fault { delivery, text: text.into() });
+            self.faults.push(Flaw { delivery, text: text.into() });
         }
     }
 }

@@ -93,7 +93,7 @@ impl Workbench {
     }
 }
 
-pub(crate) fn secret_in(variable: &str) -> Option<SecretString> {
+pub fn secret_in(variable: &str) -> Option<SecretString> {
     std::env::var(variable).ok().filter(|secret| !secret.is_empty()).map(SecretString::from)
 }
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use hookproof_core::signature::KeyHome;
 
 use crate::{
-    Job, Result, Workbench,
-    import::{ImportReport, Source},
+    Job, Result, Source, Workbench,
+    import::{ImportOptions, ImportReport},
     keys::Secret,
 };
 
@@ -25,8 +25,11 @@ impl Workbench {
         if !bench.is_demo()? {
             bench.add_key("demo", Secret::Demo, &[SHOPS.into()], job)?;
         }
-        let report =
-            bench.import(vec![Source::Bytes { name: "the demo incident".into(), bytes: INCIDENT.into() }], job)?;
+        let report = bench.import(
+            vec![Source::Bytes { name: "the demo incident".into(), bytes: INCIDENT.into() }],
+            &ImportOptions::default(),
+            job,
+        )?;
         Ok((bench, report))
     }
 

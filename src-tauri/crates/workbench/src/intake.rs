@@ -109,6 +109,7 @@ impl Workbench {
             let is_news = match new.signature.verdict {
                 _ if old.state == State::DeadLetter => new.state == State::Queued && new.payload == Payload::Read,
                 Verdict::Valid => !was_valid || new.failure_class() != old.failure_class(),
+                Verdict::Vouched => new.failure_class() != old.failure_class(),
                 Verdict::Mismatch => old.signature.verdict == Verdict::NoKey,
                 _ => false,
             };
@@ -150,7 +151,7 @@ pub fn judge_next(store: &Store, lane: Lane, limit: u32) -> Result<Vec<Card>> {
             let pending = card.state;
             judge::judge(card, Attempt::AsCaptured, &mut ledger)?;
             writer.record_judgement(card, pending, at)?;
-            if card.signature.verdict == Verdict::Valid {
+            if card.signature.verdict.is_trusted() {
                 ledger.file(card)?;
             }
             if judge::resolves_copies(card) {

@@ -14,6 +14,7 @@ mod intake;
 mod job;
 mod keychain;
 pub mod keys;
+pub mod lab;
 pub mod list;
 pub mod listen;
 mod pipeline;
@@ -21,9 +22,11 @@ pub mod replay;
 mod rules;
 mod settings;
 pub mod timeline;
+mod vouch;
 
 pub use bench::Workbench;
 pub use error::{Code, Error, Result};
+pub use hookproof_formats::{Columns, Role, Source};
 pub use hookproof_store::{
     audit::Act,
     batches::{Approval, Batch, ItemStatus},

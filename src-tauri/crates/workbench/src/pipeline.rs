@@ -12,22 +12,17 @@ use crate::{Result, Workbench, bench::find_card};
 pub const CHUNK_ITEMS: usize = 4096;
 pub const CHUNK_BYTES: usize = 8 << 20;
 
-/// Calls `produce` on another thread until it gives nothing, and `consume` on this one with each chunk in turn.
+/// Runs `produce` on another thread, and `consume` on this one with each chunk that it sends. Sending gives `false`
+/// once the consumer has failed.
 pub fn overlap<Chunk: Send>(
-    mut produce: impl FnMut() -> Result<Option<Chunk>> + Send,
-    mut consume: impl FnMut(Chunk) -> Result<()>,
+    produce: impl FnOnce(&dyn Fn(Chunk) -> bool) -> Result<()> + Send,
+    consume: impl FnMut(Chunk) -> Result<()>,
 ) -> Result<()> {
     let (chunks, waiting) = mpsc::sync_channel(1);
     thread::scope(|scope| {
-        scope.spawn(move || {
-            while let Some(chunk) = produce().transpose() {
-                let failed = chunk.is_err();
-                if chunks.send(chunk).is_err() || failed {
-                    break;
-                }
-            }
-        });
-        waiting.into_iter().try_for_each(|chunk| consume(chunk?))
+        let producer = scope.spawn(move || produce(&|chunk| chunks.send(chunk).is_ok()));
+        let consumed = waiting.into_iter().try_for_each(consume);
+        consumed.and(producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
@@ -41,7 +36,7 @@ impl Workbench {
         consume: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
         let mut ids = ids.iter();
-        let produce = || {
+        let mut next_chunk = || -> Result<Option<Vec<T>>> {
             let (store, mut chunk, mut bytes) = (self.store()?, Vec::new(), 0);
             store.snapshot(|| -> Result<()> {
                 while chunk.len() < CHUNK_ITEMS / 2
@@ -60,6 +55,12 @@ impl Workbench {
             };
             Ok((!chunk.is_empty()).then(|| chunk.into_par_iter().map(unpack).collect()))
         };
-        overlap(produce, consume)
+        overlap(
+            |send| {
+                while next_chunk()?.is_some_and(send) {}
+                Ok(())
+            },
+            consume,
+        )
     }
 }

@@ -1,7 +1,7 @@
 //! Through the whole pipeline and SQLite: cards depend on the order of arrival, and the ledger does not.
 
 use hookproof_core::{signature::Signer, time::Timestamp};
-use hookproof_workbench::{Job, LedgerObject, Workbench, import::Source, keys::Secret};
+use hookproof_workbench::{Job, LedgerObject, Source, Workbench, keys::Secret};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -70,7 +70,12 @@ fn ledger(records: &[Value], at_once: usize) -> Vec<LedgerObject> {
     bench.add_key("key", Secret::Memory(SECRET.into()), &[], job).unwrap();
     for part in records.chunks(at_once) {
         let bytes = part.iter().flat_map(|record| format!("{record}\n").into_bytes()).collect();
-        assert!(bench.import(vec![Source::Bytes { name: "part".into(), bytes }], job).unwrap().is_complete());
+        assert!(
+            bench
+                .import(vec![Source::Bytes { name: "part".into(), bytes }], &Default::default(), job)
+                .unwrap()
+                .is_complete()
+        );
     }
     assert_eq!(bench.check(job).unwrap().fault_count, 0);
     let mut objects = Vec::new();

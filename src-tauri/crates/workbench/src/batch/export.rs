@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hookproof_core::{DeliveryId, card::Card, digest::Digest, effects::EffectStatus, review::Ground};
-use hookproof_formats::{export::Draft, record::Exported};
+use hookproof_formats::export::{Draft, Exported};
 use hookproof_store::{
     batches::{Approval, BatchItem, Export, ItemStatus},
     runs::Run,
@@ -55,6 +55,7 @@ struct Listed {
     webhook_id: Option<String>,
     body_sha256: Option<Digest>,
     body_bytes: i64,
+    signature: hookproof_core::signature::Verdict,
     status: ItemStatus,
     ground: Ground,
     reason: String,
@@ -64,7 +65,7 @@ struct Listed {
 
 impl Listed {
     fn new(card: Card, item: BatchItem) -> Self {
-        let Card { reference, shop, topic, webhook_id, body_sha256, body_bytes, .. } = card;
+        let Card { reference, shop, topic, webhook_id, body_sha256, body_bytes, signature, .. } = card;
         let BatchItem { delivery, status, ground, reason, effects, waiver, .. } = item;
         Self {
             delivery,
@@ -74,6 +75,7 @@ impl Listed {
             webhook_id,
             body_sha256,
             body_bytes,
+            signature: signature.verdict,
             status,
             ground,
             reason,
@@ -97,7 +99,8 @@ impl Workbench {
             let next = "Requeuing two exports would run everything twice. If those files are lost, export it again.";
             return refuse(format!("Batch {batch} was already exported to {}.", earlier.folder), next);
         }
-        let standing: std::collections::HashSet<_> = revise::review_again(&store, &found)?.into_values().collect();
+        let standing: std::collections::HashSet<_> =
+            revise::review_again(&store, &*self.context(&store)?, &found)?.into_values().collect();
         let (members, mut unresolved): (Vec<_>, Vec<_>) = items_in(&store, batch, &[])?
             .into_iter()
             .partition(|item| ItemStatus::MEMBERS.contains(&item.status) && standing.contains(&item.delivery));

@@ -7,10 +7,7 @@ use hookproof_core::{
     capture::Outcome,
     card::Card,
     digest::Token,
-    inspect::inspect,
     review::{Ground, Standing},
-    rules::Rules,
-    signature::Keyring,
 };
 use hookproof_store::{
     Store, Writer,
@@ -23,20 +20,20 @@ use super::items_in;
 use crate::{
     Error, Result,
     bench::{find_card, now},
-    context::rules_of,
+    context::Context,
     replay::reviewer::Reviewer,
 };
 
 struct Revision<'a> {
     store: &'a Store,
-    rules: Rules,
+    context: &'a Context,
     ledger: ReadOnly<'a>,
     reviewer: Reviewer<'a>,
 }
 
 impl<'a> Revision<'a> {
-    fn new(store: &'a Store, batch: Option<i64>) -> Result<Self> {
-        Ok(Self { store, rules: rules_of(store)?, ledger: ReadOnly::of(store), reviewer: Reviewer::new(store, batch)? })
+    fn new(store: &'a Store, context: &'a Context, batch: Option<i64>) -> Result<Self> {
+        Ok(Self { store, context, ledger: ReadOnly::of(store), reviewer: Reviewer::new(store, batch)? })
     }
 
     /// An item as it would stand in a new batch, or in this one if a person has let it in over `waived`.
@@ -45,15 +42,11 @@ impl<'a> Revision<'a> {
             (replayed.position, replayed.delivery, replayed.ground, replayed.reason.clone());
         let (mut effects, mut waiver) = (None, None);
         if !matches!(ground, Ground::Unverified | Ground::Damaged | Ground::Invalid) {
-            // Read by today's rule, as the replay read it by the rule of its day. The verdict stands, so no key is needed.
+            // Read by today's rule and keys, as the replay read it by those of its day.
             let stored = find_card(self.store, delivery)?;
-            let reread = |capture| {
-                inspect(&capture, &Keyring::default(), &self.rules, stored.archived_at, Some(&stored.signature))
-            };
-            let inspection = self.store.capture(&stored)?.map(reread);
+            let inspection = self.store.capture(&stored)?.map(|capture| self.context.inspect_again(&stored, &capture));
             let damaged = inspection.is_none();
-            let (card, found) = inspection.map_or((stored, None), |inspection| (inspection.card, inspection.rule));
-            let mut card = Card { id: delivery, failure: None, ..card };
+            let (mut card, found) = inspection.map_or((stored, None), |inspection| (inspection.card, inspection.rule));
             (card.version.decision, card.version.against) = (replayed.version, replayed.against);
             let assessment =
                 self.reviewer.assess(&mut self.ledger, &card, found.as_deref(), damaged, Some(&replayed))?;
@@ -75,9 +68,9 @@ impl<'a> Revision<'a> {
     }
 }
 
-pub fn first_review(store: &Store, run: i64) -> Result<Vec<BatchItem>> {
+pub fn first_review(store: &Store, context: &Context, run: i64) -> Result<Vec<BatchItem>> {
     store.snapshot(|| {
-        let (mut revision, mut items) = (Revision::new(store, None)?, Vec::<BatchItem>::new());
+        let (mut revision, mut items) = (Revision::new(store, context, None)?, Vec::<BatchItem>::new());
         loop {
             let page = store.run_items(run, &[], items.last().map_or(0, |item| item.position), 4096)?;
             if page.is_empty() {
@@ -92,11 +85,11 @@ pub fn first_review(store: &Store, run: i64) -> Result<Vec<BatchItem>> {
 
 /// Takes out of a batch the items that no longer stand, and notes the results that have come back for handed-off ones.
 /// Gives the claims of those that are left.
-pub fn review_again(store: &Store, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
+pub fn review_again(store: &Store, context: &Context, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
     use ItemStatus::*;
     let mut changed = Vec::new();
     let claims = store.snapshot(|| -> Result<_> {
-        let mut revision = Revision::new(store, Some(batch.batch))?;
+        let mut revision = Revision::new(store, context, Some(batch.batch))?;
         for old in items_in(store, batch.batch, &[Ready, Included, Approved, HandedOff])? {
             let replayed = store.run_item(batch.run, old.position)?;
             let new = revision.review(replayed.ok_or_else(|| Error::not_found("run", batch.run))?, Some(&old))?;

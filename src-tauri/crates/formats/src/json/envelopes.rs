@@ -1,0 +1,134 @@
+//! One reader for each envelope. Each gives nothing for a value that is not of its form.
+
+use hookproof_core::{capture::Channel, headers::Header, json::Fields, wrapping};
+
+use super::{Around, read_headers};
+use crate::{Entry, entry::is_webhook};
+
+fn headers_at(fields: &Fields, paths: &str) -> Vec<Header> {
+    fields.at(paths).and_then(read_headers).unwrap_or_default()
+}
+
+fn attribute(attributes: &[Header], names: &[&str]) -> Option<String> {
+    names.iter().find_map(|name| hookproof_core::headers::find(attributes, name)).map(String::from)
+}
+
+/// A message whose attributes are a webhook's headers is its body. Any other holds a further envelope.
+fn message(around: Around, attributes: Vec<Header>, content: Vec<u8>, out: &mut Vec<Entry>) {
+    if is_webhook(&attributes) { around.deliver(attributes, content, out) } else { around.bytes(&content, out) }
+}
+
+pub(super) fn har(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
+    let request = fields.get("startedDateTime").and(fields.at("request"))?.fields()?;
+    let headers = headers_at(&request, "headers");
+    if !is_webhook(&headers) {
+        out.push(Entry::Ignored);
+        return Some(());
+    }
+    let mut around =
+        around.inside(Some("HAR")).timed(fields, "startedDateTime", out).answered(fields, "response.status");
+    around.capture.url = request.text("url").map(String::from);
+    let data = request.at("postData").and_then(|data| data.fields()).unwrap_or_default();
+    let text = data.at("text").and_then(|text| text.string()).map(|text| text.into_owned().into_bytes());
+    match text.and_then(|text| if data.text("encoding").is_some() { wrapping::from_base64(&text) } else { Some(text) })
+    {
+        Some(body) => around.deliver(headers, body, out),
+        None => out.push(Entry::Rejected("the HAR entry was saved without its body".into())),
+    }
+    Some(())
+}
+
+pub(super) fn ngrok(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
+    let raw = wrapping::from_base64(fields.text("request.raw")?.as_bytes())?;
+    around
+        .inside(Some("ngrok"))
+        .named(fields, "id")
+        .timed(fields, "start", out)
+        .answered(fields, "response.status_code")
+        .bytes(&raw, out);
+    Some(())
+}
+
+pub(super) fn sqs(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
+    let body = fields
+        .at("MessageId|messageId")
+        .filter(|_| fields.get("headers").is_none())
+        .and(fields.at("Body|body"))?
+        .string()?;
+    let system = fields.at("Attributes|attributes").and_then(|system| system.fields()).unwrap_or_default();
+    let attributes = headers_at(fields, "MessageAttributes|messageAttributes");
+    let source = system.text("DeadLetterQueueSourceArn").map(|arn| format!("dead-lettered from {arn}"));
+    let mut around =
+        around.inside_queue("SQS", &system, &["DeadLetterQueueSourceArn", "MessageGroupId", "MessageDeduplicationId"]);
+    around
+        .capture
+        .envelope
+        .last_mut()?
+        .fields
+        .extend(fields.at("eventSourceARN").map(|arn| ("eventSourceARN".into(), arn.compact())));
+    let around = (around.named(fields, "MessageId|messageId").timed(&system, "SentTimestamp", out))
+        .tried(&system, "ApproximateReceiveCount")
+        .failed(attribute(&attributes, &["ErrorMessage", "ERROR_MESSAGE"]).or(source));
+    message(around, attributes, body.into_owned().into(), out);
+    Some(())
+}
+
+pub(super) fn sns(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
+    let body = fields.at("TopicArn|MessageId").and(fields.at("Message"))?.string()?;
+    let around = around.inside_queue("SNS", fields, &["TopicArn", "Subject"]).named(fields, "MessageId").timed(
+        fields,
+        "Timestamp",
+        out,
+    );
+    message(around, headers_at(fields, "MessageAttributes"), body.into_owned().into(), out);
+    Some(())
+}
+
+pub(super) fn eventbridge(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
+    let detail = fields.get("detail-type").and(fields.at("detail"))?;
+    let kept = ["version", "id", "detail-type", "source", "account", "time", "region", "resources"];
+    let mut around = around.inside_queue("EventBridge", fields, &kept).named(fields, "id").timed(fields, "time", out);
+    match (headers_at(fields, "detail.metadata"), fields.at("detail.payload")) {
+        (headers, Some(payload)) if is_webhook(&headers) => {
+            (around.capture.channel, around.capture.parsed) = (Some(Channel::EventBridge), true);
+            around.deliver(headers, payload.raw().into(), out);
+        }
+        _ => around.value(detail, out),
+    }
+    Some(())
+}
+
+/// A push, a pulled message with its `ackId`, or a message alone.
+pub(super) fn pubsub(outer: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
+    let inner = outer.get("message").and_then(|message| message.fields());
+    let fields = inner.as_ref().unwrap_or(outer);
+    let data = fields.at("attributes|publishTime|publish_time").and(fields.at("data"))?.string()?;
+    let attributes = headers_at(fields, "attributes");
+    let source = attribute(&attributes, &["CloudPubSubDeadLetterSourceSubscription"])
+        .map(|name| format!("dead-lettered from {name}"));
+    let mut around = (around.inside_queue("Pub/Sub", outer, &["subscription", "message.orderingKey"]))
+        .named(fields, "messageId|message_id")
+        .timed(fields, "publishTime|publish_time", out)
+        .tried(outer, "deliveryAttempt")
+        .failed(source);
+    around.capture.channel = Some(Channel::PubSub);
+    message(around, attributes, wrapping::from_base64(data.as_bytes()).unwrap_or_else(|| data.as_bytes().into()), out);
+    Some(())
+}
+
+/// A job as its API gives it, or as its hash in Redis does, where every value is text.
+pub(super) fn bullmq(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
+    let data = fields.at("attemptsMade|atm|failedReason|opts").and(fields.at("data"))?;
+    // A job that fails and then succeeds keeps its old reason, so only a return value tells.
+    let returned = fields.at("returnvalue").is_some_and(|value| value.raw() != "\"null\"");
+    let error = fields.text("failedReason").filter(|_| !returned).map(String::from);
+    let mut around = around.inside_queue("BullMQ", fields, &["name", "opts", "queueQualifiedName"]);
+    around.capture.succeeded = error.is_none() && fields.at("finishedOn").is_some();
+    around
+        .named(fields, "id")
+        .timed(fields, "timestamp", out)
+        .tried(fields, "attemptsMade|atm")
+        .failed(error)
+        .value(data, out);
+    Some(())
+}

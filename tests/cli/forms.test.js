@@ -137,6 +137,39 @@ const FORMS = {
     ({ headers, body }) => `${json(headers).replaceAll("/", "\\/")}\n{"level":30}\n${body}`,
   ),
   Python: python("print('INFO:app:', h); print('INFO:app:', b)"),
+  "Python's pprint": python("import pprint; pprint.pprint(h); pprint.pprint(b)"),
+  "a printed Lambda event": python(
+    "import pprint; pprint.pprint({'body': b.decode(), 'headers': h, 'requestContext': {}})",
+  ),
+  "an indented record behind a prefix": each((one) =>
+    JSON.stringify(one, null, 2).replace(/^/gm, "\u001b[36mapp[web.1]:\u001b[0m "),
+  ),
+  "records on one line of a log": `INFO POST /in ${json(sent)}`,
+  "interleaved requests": `${each(({ headers }) => `POST /in HTTP/1.1\nheaders ${json(headers)}`)}\n${each(({ body }) => body)}`,
+  "bodies first, with no length": each(
+    ({ headers: { "Content-Length": _, ...headers }, body }) => `${body}\n${format(headers)}`,
+  ),
+  "a request and then a record": `${http(sent[0])}\n${json(sent[1])}`,
+  CloudWatch: json({
+    events: sent.flatMap(({ headers, body }) =>
+      [format(headers), body].map((text) => ({ timestamp: Date.parse(WHEN), message: `${WHEN}\tINFO\t${text}\n` })),
+    ),
+  }),
+  "a structured log, in two entries": each(
+    ({ headers, body }) =>
+      `${json({ level: 30, req: { headers } })}\n${json({ level: 30, msg: "got", rawBody: body })}`,
+  ),
+  "a log in CSV": `@timestamp,@message\n${each(({ headers, body }) => `${WHEN},${cell(format(headers))}\n${WHEN},${cell(body)}`)}`,
+  "SQS with routing attributes": json(
+    sent.map((one) => sqs(json(one), { MessageAttributes: { "X-Shopify-Topic": { StringValue: "orders/paid" } } })),
+  ),
+  "PHP's var_dump of lists": each(
+    ({ headers, body }) =>
+      `array(9) {\n${lines(headers, (name, value) => `  ["${name}"]=>\n  array(1) {\n    [0]=>\n    string(1) "${value}"\n  }\n`).join("")}}\nlocal.INFO: Body ${json({ body })}`,
+  ),
+  "Ruby's p": each(
+    ({ headers, body }) => `{${lines(headers, (name, value) => `"${name}"=>"${value}"`).join(", ")}}\n${json(body)}`,
+  ),
   "Python's ASGI scope": python("print([(k.lower().encode(), v.encode()) for k, v in h.items()], b)"),
   "PHP's print_r": each(
     ({ headers, body }) =>

@@ -85,7 +85,11 @@ fn describe(out: &mut Output, LabReport { diagnosis, subject, kept }: &LabReport
     }
     if !is_proved && diagnosis.tried.bodies > 0 {
         let tried = &diagnosis.tried;
-        out.heading(format!("Tried: {} with {}", count(tried.bodies, "body", "bodies"), tried.keys.join(", ")))?;
+        out.heading(format!(
+            "Tried {} with {}, supposing each of these",
+            count(tried.bodies, "body", "bodies"),
+            tried.keys.join(", ")
+        ))?;
         tried.repairs.iter().try_for_each(|repair| out.line([quiet(format!("  - {repair}"))]))?;
     }
     match kept {

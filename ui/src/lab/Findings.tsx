@@ -64,7 +64,7 @@ export function Findings({ report, trial }: { report: LabReport; trial: Trial })
           <List items={hints} />
         </section>
       )}
-      {advice.length > 0 && <Fix advice={advice} />}
+
       <div className="bar">
         <div className="buttons">
           {kept !== null && <Button onClick={() => showDelivery(kept)}>Open the recovered delivery</Button>}
@@ -76,13 +76,15 @@ export function Findings({ report, trial }: { report: LabReport; trial: Trial })
           {(verdict === "unexplained" || key === "typed here") && <Button onClick={openAddKey}>Add a key</Button>}
         </div>
       </div>
+      {advice.length > 0 && <Fix advice={advice} />}
       {tried.bodies > 0 && (
         <details className="quiet" open={verdict === "unexplained"}>
           <summary>
             What was tried: {count(tried.bodies, "body", "bodies")}, with{" "}
             {tried.keys.map((label) => `“${label}”`).join(", ")}
           </summary>
-          <List items={["The bytes as they are held.", ...tried.repairs]} />
+          <p>The bytes as they are held, and repairs that suppose each of these:</p>
+          <List items={tried.repairs} />
         </details>
       )}
     </>

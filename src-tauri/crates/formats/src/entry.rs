@@ -132,10 +132,9 @@ pub fn pattern(pattern: &str) -> Regex {
 
 /// Whether text has the name of a webhook's header in it, in any spelling.
 pub fn mentions_webhook(text: &[u8]) -> bool {
-    WEBHOOK_HEADER.is_match(text)
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)shopify[-_](topic|hmac|webhook)"));
+    NAME.is_match(text)
 }
-
-pub static WEBHOOK_HEADER: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)shopify[-_](topic|hmac|webhook)"));
 
 pub fn lossy(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()

@@ -49,6 +49,8 @@ hookproof_core::words! {
         Error = 13 "error",
         Status = 14 "status",
         Attempts = 15 "attempts",
+/// The lines of a log.
+Log = 16 "log",
     }
 }
 
@@ -92,8 +94,10 @@ fn simplified(title: &str) -> String {
 /// A cell's bytes, out of `bytea`, hex or base64 if what is inside is a body.
 fn unwrapped(cell: &[u8]) -> Option<Vec<u8>> {
     let is_body = |bytes: &Vec<u8>| {
-        cell.starts_with(b"\\x") || bytes.trim_ascii_start().starts_with(b"{") || bytes.starts_with(b"<?xml")
+        cell.starts_with(b"\\") || bytes.trim_ascii_start().starts_with(b"{") || bytes.starts_with(b"<?xml")
     };
+    // Postgres's text format doubles the backslash.
+    let cell = cell.strip_prefix(b"\\").filter(|rest| rest.starts_with(b"\\x")).unwrap_or(cell);
     wrapping::from_hex(cell.trim_ascii())
         .filter(is_body)
         .or_else(|| wrapping::from_base64(cell.trim_ascii()).filter(|bytes| bytes.len() != 32 && is_body(bytes)))
@@ -128,7 +132,7 @@ fn headers_in(cell: &[u8]) -> Vec<Header> {
     let read = Json::parse(&text)
         .and_then(json::read_headers)
         .unwrap_or_else(|| text.lines().filter_map(header_line).collect());
-    if read.len() > 1 && is_webhook(&read) { read } else { log::headers_in(cell).0 }
+    if read.len() > 1 && is_webhook(&read) { read } else { log::scrape::headers_in(cell).0 }
 }
 
 fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
@@ -170,6 +174,25 @@ impl Layout {
                     || has(Role::Record) && separator != b'\t' && separator != b'|')
         };
         let first_data = contents.iter().position(is_data);
+        let log_column =
+            rows.first()?.iter().position(|title| ["message", "msg", "log"].contains(&&*simplified(&lossy(title))));
+        let is_log = |column: &usize| {
+            first_data.is_none_or(|row| contents[row].get(*column) == Some(&Some(Role::Record)))
+                && rows.iter().any(|row| row.get(*column).is_some_and(mentions_webhook))
+        };
+        if let Some(column) = log_column.filter(|column| rows[0].len() > 1 && is_log(column)) {
+            let titles: Vec<_> = rows[0].iter().map(lossy).collect();
+            let dated = titles
+                .iter()
+                .position(|title| simplified(title).contains("time"))
+                .map(|column| (Role::ReceivedAt, column));
+            return Some(Self {
+                separator,
+                preamble: 1,
+                titles,
+                roles: Ok([(Role::Log, column)].into_iter().chain(dated).collect()),
+            });
+        }
         let could_title = |index: &usize| contents[*index].iter().all(Option::is_none) && rows[*index].len() > 1;
         let by_names = (0..first_data.unwrap_or(rows.len()))
             .filter(could_title)
@@ -192,7 +215,9 @@ impl Layout {
         let roles = assign(&titles, &contents[preamble..], chosen);
         let is_complete = |roles: &BTreeMap<Role, usize>| {
             let has = |role| roles.contains_key(&role);
-            has(Role::Record) || has(Role::Body) && [Role::Headers, Role::Hmac, Role::Topic].into_iter().any(has)
+            has(Role::Record)
+                || has(Role::Log)
+                || has(Role::Body) && [Role::Headers, Role::Hmac, Role::Topic].into_iter().any(has)
         };
         roles.as_ref().map_or(true, is_complete).then_some(Self { separator, preamble, titles, roles })
     }
@@ -204,7 +229,7 @@ impl Layout {
         };
         let taken = Cell::new(0);
         let (mut table, mut row) = (reader(Bounded(window, &taken), self.separator), ByteRecord::new());
-        let mut number = 0;
+        let (mut number, mut log) = (0, log::Reader::default());
         while table.read_byte_record(&mut row)? {
             taken.set(0);
             number += 1;
@@ -213,11 +238,16 @@ impl Layout {
             let line =
                 row.position().map_or(0, |start| start.line().max(table.position().line().saturating_sub(breaks + 1)))
                     as i64;
-            if number > self.preamble && !row.as_slice().trim_ascii().is_empty() {
+            let cell = |role| roles.get(&role).and_then(|column| row.get(*column));
+            if number <= self.preamble || row.as_slice().iter().all(|byte| b" \t-".contains(byte)) {
+                continue;
+            } else if let Some(message) = cell(Role::Log) {
+                log.message(line, message, cell(Role::ReceivedAt).and_then(|text| time(&lossy(text))), 1, out)?;
+            } else {
                 self.row(roles, &row, &mut |content| out(line, content))?;
             }
         }
-        Ok(())
+        log.finish(out)
     }
 
     fn row(
@@ -250,8 +280,20 @@ impl Layout {
         }
         let mut found = match (cell(Role::Record), cell(Role::Body)) {
             (Some(record), _) => json::entries(record),
-            _ if !is_webhook(&headers) || row.iter().map(lossy).eq(self.titles.iter().cloned()) => vec![Entry::Ignored],
+            _ if row.iter().map(lossy).eq(self.titles.iter().cloned()) => vec![Entry::Ignored],
+            (_, Some(body)) if headers.is_empty() && role_of(body) == Some(Role::Body) => {
+                vec![Entry::Rejected("the row has a body, but no headers".into())]
+            }
+            _ if !is_webhook(&headers) => vec![Entry::Ignored],
+            (_, Some(body)) if filled(body).is_none() && row.iter().any(|cell| role_of(cell) == Some(Role::Body)) => {
+                vec![Entry::Rejected(format!(
+                    "its `{}` is empty; name the column that holds this body",
+                    self.titles[roles[&Role::Body]]
+                ))]
+            }
             (_, Some(body)) => {
+                // Tables drawn with bars pad their cells.
+                let body = if self.separator == b'|' { body.trim_ascii() } else { body };
                 let body = Some(unwrapped(body).unwrap_or_else(|| body.to_vec()));
                 vec![Entry::of(Capture { headers, body, ..Capture::default() }, vec!["CSV"])]
             }

@@ -18,7 +18,7 @@ pub struct AppDigest {
     pub explained: bool,
     /// Each of the shortest ways to that digest. They hash the same bytes, so an HMAC cannot tell them apart.
     pub recipes: Vec<Vec<Fault>>,
-    /// Between what the app hashed and what it should have.
+    /// Between what the app hashed and what it should have, unless it hashed the bytes that are held.
     pub differences: Option<Differences>,
 }
 
@@ -135,6 +135,6 @@ pub fn explain(text: &str, known: &Known, case: &Case) -> AppDigest {
             recipes.push(recipe);
         }
     }
-    let differences = (hashed != known.body).then(|| excerpts::between(&hashed, known.body));
+    let differences = (hashed != known.body && hashed != known.held).then(|| excerpts::between(&hashed, known.body));
     AppDigest { explained: true, recipes, differences }
 }

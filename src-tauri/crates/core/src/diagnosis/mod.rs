@@ -17,7 +17,7 @@ pub use app::AppDigest;
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use excerpts::Differences;
 pub use fixes::{Fix, fixes};
-pub use rewrite::KeyOrder;
+pub use rewrite::{KeyOrder, from_notation};
 use search::{Direction, Recipe, search};
 use secrecy::ExposeSecret;
 use serde::Serialize;

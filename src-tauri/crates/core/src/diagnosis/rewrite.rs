@@ -52,6 +52,8 @@ pub struct Style {
     pub escaped: &'static str,
     pub upper_hex: bool,
     pub no_empty_objects: bool,
+    /// An empty array or object still takes lines.
+    pub open_empties: bool,
     pub no_nulls: bool,
     pub final_newline: bool,
 }
@@ -66,6 +68,7 @@ impl Style {
         escaped: "",
         upper_hex: false,
         no_empty_objects: false,
+        open_empties: false,
         no_nulls: false,
         final_newline: false,
     };
@@ -201,7 +204,10 @@ impl Writer<'_> {
             self.new_line(depth + 1);
             write(self, item);
         }
-        if !items.is_empty() {
+        if items.is_empty() && self.style.open_empties && open == b'[' {
+            self.out.push(b'\n');
+        }
+        if !items.is_empty() || self.style.open_empties {
             self.new_line(depth);
         }
         self.out.push(close);
@@ -301,24 +307,38 @@ pub fn from_notation(text: &[u8]) -> Option<Vec<u8>> {
     if !text.starts_with(b"{") || crate::json::Fields::of_body(text).is_some() {
         return None;
     }
-    let (mut json, mut rest) = (Vec::new(), text);
+    let (mut json, mut rest, mut is_bytes) = (Vec::new(), text, false);
     while let Some(first) = rest.first() {
         let word = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_$.+-".contains(byte)).count();
         let (token, after) = rest.split_at(if rest.starts_with(b"=>") { 2 } else { word.max(1) });
         rest = match token {
+            b"b" if after.starts_with(b"'") || after.starts_with(b"\"") => {
+                is_bytes = true;
+                after
+            }
             b"'" | b"\"" | b"`" => {
-                let (value, length) = crate::wrapping::from_literal(rest, false)?;
-                serde_json::to_writer(&mut json, str::from_utf8(&value).ok()?).ok()?;
+                let (value, length) = crate::wrapping::from_literal(rest, std::mem::take(&mut is_bytes))?;
+                let quoted = serde_json::to_vec(str::from_utf8(&value).ok()?).ok()?;
+                // A long string is printed in parts, one after another.
+                let continues = json.pop_if(|last| *last == b'"').is_some();
+                json.extend(&quoted[usize::from(continues)..]);
                 &rest[length..]
             }
+            b"+" | b"(" | b")" => after,
             _ if word > 0 && after.starts_with(b":") => {
                 json.extend([b"\"", token, b"\""].concat());
                 after
             }
             _ if first.is_ascii_whitespace() => after,
             _ => {
-                let spellings: [(&[u8], &[u8]); 5] =
-                    [(b"=>", b":"), (b"None", b"null"), (b"nil", b"null"), (b"True", b"true"), (b"False", b"false")];
+                let spellings: [(&[u8], &[u8]); 6] = [
+                    (b"undefined", b"null"),
+                    (b"=>", b":"),
+                    (b"None", b"null"),
+                    (b"nil", b"null"),
+                    (b"True", b"true"),
+                    (b"False", b"false"),
+                ];
                 json.extend(spellings.iter().find(|(theirs, _)| *theirs == token).map_or(token, |(_, ours)| ours));
                 after
             }

@@ -99,6 +99,12 @@ fn from_python_bytes(bytes: &[u8]) -> Option<Vec<u8>> {
     (length + 1 == bytes.len()).then_some(value)
 }
 
+fn from_escaped(bytes: &[u8]) -> Option<Vec<u8>> {
+    let is_escaped = bytes.starts_with(b"{\"") && bytes.windows(2).any(|pair| pair == br"\\" || pair == br"\x");
+    let quoted = [b"`", &replaced(bytes, "`", r"\`").filter(|_| is_escaped)?[..], b"`"].concat();
+    Some(wrapping::from_literal(&quoted, true)?.0)
+}
+
 fn to_python_bytes(bytes: &[u8]) -> Option<Vec<u8>> {
     let quote = if bytes.contains(&b'\'') && !bytes.contains(&b'"') { b'"' } else { b'\'' };
     let mut text = vec![b'b', quote];
@@ -147,6 +153,7 @@ pub const BODY: &[Step] = &[
     both(Wrapped, "The body was left as a Node Buffer in print.", One(to_node_buffer), One(|body| wrapping::from_node_buffer(bare(body)?))),
     both(Wrapped, "The body was left as Python's b'…' text.", One(to_python_bytes), One(from_python_bytes)),
     both(Wrapped, "The body was left in HTTP's chunk framing.", One(|body| joined(&[format!("{:x}\r\n", body.len()).as_bytes(), body, b"\r\n0\r\n\r\n"])), One(|body| Some(wrapping::from_chunks(body)?.0))),
+    repair(Wrapped, "Its backslashes were escaped once more, as by Apache's log or Postgres's COPY.", One(from_escaped)),
     repair(Wrapped, "The body was left percent-encoded.", One(|body| body.starts_with(b"%").then(|| percent_decode(body).collect()))),
 
     both(Charset, "Its UTF-8 was read as Latin-1.", One(characters::misread_as_latin1), One(characters::to_latin1_exactly)),
@@ -175,6 +182,7 @@ pub const BODY: &[Step] = &[
     runtime("PHP's json_encode wrote it again.", PHP),
     runtime("PHP's json_encode wrote it again, from objects.", Style { no_empty_objects: false, ..PHP }),
     runtime("PHP's json_encode wrote it again, pretty-printed.", Style { layout: Layout::Indented(4), ..PHP }),
+    runtime("PHP's json_encode wrote it again, pretty-printed from objects.", Style { layout: Layout::Indented(4), no_empty_objects: false, ..PHP }),
     runtime("PHP's json_encode wrote it again, with unescaped slashes.", Style { slashes: false, ..PHP }),
     runtime("PHP's json_encode wrote it again, with unescaped Unicode.", Style { ascii: false, ..PHP }),
     runtime("PHP's json_encode wrote it again, with unescaped slashes and Unicode.", Style { slashes: false, ascii: false, ..PHP }),
@@ -183,8 +191,10 @@ pub const BODY: &[Step] = &[
     runtime("PHP's json_encode wrote it again, from objects, with unescaped slashes and Unicode.", Style { no_empty_objects: false, slashes: false, ascii: false, ..PHP }),
     runtime("Ruby's JSON.generate wrote it again.", Style { numbers: Numbers::Floats, ..PLAIN }),
     runtime("Ruby's JSON.pretty_generate wrote it again.", Style { layout: Layout::Indented(2), numbers: Numbers::Floats, ..PLAIN }),
+    runtime("Ruby's JSON.pretty_generate wrote it again, before json 2.8.", Style { layout: Layout::Indented(2), numbers: Numbers::Floats, open_empties: true, ..PLAIN }),
     runtime("Rails's to_json wrote it again.", Style { escaped: rewrite::HTML, numbers: Numbers::Floats, ..PLAIN }),
     runtime("Go's json.Marshal wrote it again, from a map.", GO),
+    runtime("Go's json.MarshalIndent wrote it again, from a map.", Style { layout: Layout::Indented(2), ..GO }),
     runtime("Go's json.Encoder wrote it again, from a map.", Style { final_newline: true, ..GO }),
     runtime("Go's json.Marshal wrote it again, from a map with UseNumber.", Style { numbers: Numbers::Kept, ..GO }),
     runtime("Java's Jackson wrote it again.", Style { numbers: Numbers::Java, upper_hex: true, ..PLAIN }),
@@ -194,6 +204,7 @@ pub const BODY: &[Step] = &[
     runtime("Java's Gson wrote it again, by toString.", Style { escaped: "\u{2028}\u{2029}", ..PLAIN }),
     runtime("jq wrote it again.", JQ),
     runtime("jq 1.7 or later wrote it again.", Style { numbers: Numbers::Kept, ..JQ }),
+    runtime("jq -S wrote it again.", Style { order: Order::Sorted, ..JQ }),
     runtime("jq -c wrote it again.", Style { layout: Layout::Compact, ..JQ }),
     runtime("Postgres wrote it again, from jsonb.", Style { layout: Layout::Spaced, order: Order::ByLength, ..PLAIN }),
     repair(Reserialized, "The JSON was parsed and written again, with other escapes or spacing.", Several(rewrite::as_senders_write)),

@@ -1,6 +1,6 @@
 //! One reader for each envelope. Each gives nothing for a value that is not of its form.
 
-use hookproof_core::{capture::Channel, headers::Header, json::Fields, wrapping};
+use hookproof_core::{capture::Channel, envelope::Envelope, headers::Header, json::Fields, wrapping};
 
 use super::{Around, read_headers};
 use crate::{Entry, entry::is_webhook};
@@ -13,9 +13,16 @@ fn attribute(attributes: &[Header], names: &[&str]) -> Option<String> {
     names.iter().find_map(|name| hookproof_core::headers::find(attributes, name)).map(String::from)
 }
 
-/// A message whose attributes are a webhook's headers is its body. Any other holds a further envelope.
+/// A message is a body if its attributes are a webhook's headers, unless they only route a further envelope.
 fn message(around: Around, attributes: Vec<Header>, content: Vec<u8>, out: &mut Vec<Entry>) {
-    if is_webhook(&attributes) { around.deliver(attributes, content, out) } else { around.bytes(&content, out) }
+    let before = out.len();
+    if Envelope::read(&attributes).signatures.is_empty() {
+        around.bytes(&content, out);
+    }
+    if is_webhook(&attributes) && out[before..].iter().all(|entry| !matches!(entry, Entry::Delivery(_))) {
+        out.truncate(before);
+        around.deliver(attributes, content, out);
+    }
 }
 
 pub(super) fn har(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
@@ -51,7 +58,7 @@ pub(super) fn ngrok(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> O
 
 pub(super) fn sqs(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
     let body = fields
-        .at("MessageId|messageId")
+        .at("MessageId|messageId|ReceiptHandle|receiptHandle|MD5OfBody")
         .filter(|_| fields.get("headers").is_none())
         .and(fields.at("Body|body"))?
         .string()?;

@@ -159,7 +159,7 @@ impl Around {
                     mentions_webhook(bytes).then(|| Entry::Rejected("the message inside is not whole JSON".into())),
                 ),
             }
-        } else if let Some(request) = http::parse(bytes) {
+        } else if let Some((request, _)) = http::parse(bytes) {
             let mut inner = self.clone();
             inner.capture.url = request.url;
             inner.deliver(request.headers, request.body.unwrap_or_default(), out);

@@ -108,7 +108,9 @@ pub(super) fn described(around: Around, fields: &Fields, out: &mut Vec<Entry>) -
 
 pub(super) fn read(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
     let is_native = around.depth == 0 && fields.0.iter().all(|(name, _)| NATIVE.contains(&name.as_ref()));
-    let body_at = BODIES.iter().copied().find(|path| fields.at(path).is_some());
+    let body_with =
+        |is_wanted: fn(Json) -> bool| BODIES.iter().copied().find(|path| fields.at(path).is_some_and(is_wanted));
+    let body_at = body_with(|body| body.raw() != "\"\"").or_else(|| body_with(|_| true));
     let found = HEADERS
         .iter()
         .find_map(|path| Some((*path, read_headers(fields.at(path)?).filter(|read| is_native || is_webhook(read))?)));
@@ -176,7 +178,6 @@ fn complete(around: &mut Around, fields: &Fields, body_at: &str) -> Result<Vec<u
                 wrapping::from_base64(text.as_bytes()).ok_or(format!("`{body_at}` is not base64"))?
             };
             match fields.text("body").filter(|_| body_at.ends_with("64")) {
-                Some(plain) if decoded.is_empty() => Ok(plain.as_bytes().into()),
                 Some(plain) if plain.as_bytes() != decoded => {
                     Err(format!("`body` and `{body_at}` hold different bytes"))
                 }

@@ -37,16 +37,19 @@ pub fn read(window: &mut Window, out: Out) -> io::Result<()> {
         window.advance(window.view().len());
         return out(line, Entry::too_long().into());
     };
-    let request = parse(&window.view()[..length]);
-    window.advance(length);
+    // What follows a request, or the first line of one that is no webhook, is read for what it is.
+    let first_line = window.view().split_inclusive(|byte| *byte == b'\n').next().map_or(length, <[u8]>::len);
+    let (request, taken) = parse(&window.view()[..length]).unzip();
+    window.advance(taken.unwrap_or(first_line));
+    window.skip_while(|byte| byte.is_ascii_whitespace())?;
     let reply_status = REPLY.captures(window.peek(256)?).and_then(|reply| lossy(&reply[1]).parse().ok());
     let capture =
         request.map(|request| Capture { reply_status: reply_status.filter(|status| *status >= 200), ..request });
     out(line, capture.map_or(Entry::Ignored, |capture| Entry::of(capture, vec!["an HTTP request"])).into())
 }
 
-/// One request, if it is a webhook.
-pub fn parse(text: &[u8]) -> Option<Capture> {
+/// The request that `text` starts with, if it is a webhook, and its length.
+pub fn parse(text: &[u8]) -> Option<(Capture, usize)> {
     let start = START.captures(text)?;
     let (mut headers, mut rest) = (Vec::<Header>::new(), &text[start[0].len()..]);
     // A body that follows with no blank line ends the headers too.
@@ -63,12 +66,13 @@ pub fn parse(text: &[u8]) -> Option<Capture> {
     }
     let is_chunked = headers::find(&headers, "transfer-encoding")
         .is_some_and(|coding| coding.to_ascii_lowercase().contains("chunked"));
-    let body = match is_chunked.then(|| wrapping::from_chunks(rest)).flatten() {
-        Some((body, _)) => body,
-        None => frame(rest, Envelope::read(&headers).content_length).to_vec(),
-    };
+    let (body, taken) = is_chunked.then(|| wrapping::from_chunks(rest)).flatten().unwrap_or_else(|| {
+        let body = frame(rest, Envelope::read(&headers).content_length);
+        (body.to_vec(), body.len())
+    });
     let url = start.get(1).or(start.get(2)).map(|url| lossy(url.as_bytes()));
-    is_webhook(&headers).then(|| Capture { url, headers, body: Some(body), ..Capture::default() })
+    is_webhook(&headers)
+        .then(|| (Capture { url, headers, body: Some(body), ..Capture::default() }, text.len() - rest.len() + taken))
 }
 
 /// The body at the start of `text`, by its declared length. Where that length would cut into it, the body has been
@@ -76,6 +80,12 @@ pub fn parse(text: &[u8]) -> Option<Capture> {
 pub fn frame(text: &[u8], declared: Option<u64>) -> &[u8] {
     match declared.and_then(|length| text.split_at_checked(length.try_into().ok()?)) {
         Some((body, rest)) if rest.trim_ascii().is_empty() || Fields::of_body(body).is_some() => body,
-        _ => &text[..text.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1)],
+        _ => {
+            let mut values = serde_json::Deserializer::from_slice(text).into_iter::<serde::de::IgnoredAny>();
+            let json_end = values.next().and_then(Result::ok).map(|_| values.byte_offset());
+            let ends_its_line = |end: &usize| text[*end..].starts_with(b"\n") || text[*end..].starts_with(b"\r\n");
+            let last_line_end = || text.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1);
+            &text[..json_end.filter(ends_its_line).unwrap_or_else(last_line_end)]
+        }
     }
 }

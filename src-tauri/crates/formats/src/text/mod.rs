@@ -6,12 +6,11 @@ pub mod log;
 
 use std::{io, sync::LazyLock};
 
-use hookproof_core::json::Fields;
 use regex::bytes::Regex;
 
 use crate::{
     Content, Entry, RECORD_LIMIT,
-    entry::{Out, header, is_webhook, mentions_webhook, pattern},
+    entry::{Out, mentions_webhook, pattern},
     json::split,
     window::Window,
 };
@@ -20,7 +19,9 @@ const GLANCE: usize = 4096;
 /// A longer line of JSON is streamed, in case it is a whole archive.
 const SHORT_LINE: usize = 1 << 20;
 
-static JSON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(\{\s*["}]|\[\s*[\[\]{])"#));
+/// Ruby's `{"a"=>1}` and Python's `{'a': 1}` are not.
+static JSON: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^(\[\s*)*\{\s*(\}|$|"(?:[^"\\\n]|\\.)*(?:\\?\r?(\n|$)|"\s*(?:[^=\s]|$)))|^\[\s*\]"#));
 
 pub fn looks_like_json(text: &[u8]) -> bool {
     JSON.is_match(text.trim_ascii_start())
@@ -35,17 +36,17 @@ pub fn read(window: &mut Window, out: Out) -> io::Result<()> {
         );
     }
     let mut log = log::Reader::default();
-    // A body that is being gathered keeps its indentation.
+    // A value that is being gathered keeps its indentation.
     while window
         .skip_while(|byte| !log.is_gathering() && (byte.is_ascii_whitespace() || [0xef, 0xbb, 0xbf].contains(&byte)))?
         .is_some()
     {
         let (line, start) = (window.line, window.peek(GLANCE)?);
         if http::starts(start) {
-            log.finish(out)?;
+            log.close(0, out)?;
             http::read(window, out)?;
         } else if curl::starts(start) {
-            log.finish(out)?;
+            log.close(0, out)?;
             curl::read(window, out)?;
         } else if !log.is_open() && JSON.is_match(start) {
             read_json(window, &mut log, out)?;
@@ -62,7 +63,7 @@ pub fn read(window: &mut Window, out: Out) -> io::Result<()> {
 
 fn read_json(window: &mut Window, log: &mut log::Reader, out: Out) -> io::Result<()> {
     let mut route = |line, content| match content {
-        Content::Json(text) if is_header_dump(&text) => log.line(line, &text, out),
+        Content::Json(text) if log.is_open() || log::is_entry(&text) => log.entry(line, &text, out),
         Content::Json(text) if !mentions_webhook(&text[..text.len().min(GLANCE)]) => {
             log.remember(line, &text);
             out(line, Content::Json(text))
@@ -70,7 +71,10 @@ fn read_json(window: &mut Window, log: &mut log::Reader, out: Out) -> io::Result
         other => out(line, other),
     };
     let whole_line = window.line_within(SHORT_LINE)?.map(|length| window.view()[..length].trim_ascii_end());
-    match whole_line.filter(|line| line.starts_with(b"{") && line.ends_with(b"}")).map(Vec::from) {
+    match whole_line
+        .filter(|line| line.starts_with(b"{") && line.ends_with(b"}") && !log::is_entry(line))
+        .map(Vec::from)
+    {
         Some(text) => {
             let line = window.line;
             window.advance(text.len());
@@ -78,13 +82,4 @@ fn read_json(window: &mut Window, log: &mut log::Reader, out: Out) -> io::Result
         }
         None => split::value(window, &mut route),
     }
-}
-
-/// Whether this is an object of headers alone, which a log follows with their body.
-fn is_header_dump(text: &[u8]) -> bool {
-    static RECORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)"(headers|(raw_?)?body|payload)""#));
-    let names = |fields: Fields| fields.0.iter().map(|(name, _)| header(name, "")).collect::<Vec<_>>();
-    text.len() < 4 * GLANCE
-        && !RECORD.is_match(text)
-        && Fields::of_body(text).is_some_and(|fields| is_webhook(&names(fields)))
 }

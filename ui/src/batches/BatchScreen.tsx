@@ -3,11 +3,11 @@ import { call } from "../bridge/call";
 import { useCall, usePages } from "../bridge/queries";
 import { cardRow } from "../deliveries/Deliveries";
 import type { Batch, BatchLine, ItemStatus } from "../generated";
-import { Badge } from "../kit/Badge";
-import { deliveries, dotted, entries, moment, number, shopName } from "../kit/format";
+import { deliveries, dotted, moment, shopName } from "../kit/format";
 import { Button, Empty, Heading, Loaded } from "../kit/parts";
 import { PickList } from "../kit/Rows";
 import { Strip } from "../kit/Strip";
+import { NarrowedBar, Tiles } from "../kit/Tiles";
 import { ITEMS } from "../kit/vocabulary";
 import { Outcome } from "../replays/Outcome";
 import { go, type RouteOf, route } from "../shell/route";
@@ -39,14 +39,11 @@ export function BatchScreen({ batch, selected }: RouteOf<"batch">) {
   return (
     <div className="split">
       <section>
-        <div className="bar">
-          <span>{only ? `Only: ${ITEMS[only].label}` : "In the order that they will be requeued"}</span>
-          {only && (
-            <Button kind="small" onClick={() => narrow(null)}>
-              Show all
-            </Button>
-          )}
-        </div>
+        <NarrowedBar
+          only={only && ITEMS[only]}
+          otherwise="In the order that they will be requeued"
+          widen={() => narrow(null)}
+        />
         <PickList
           key={only}
           label="Items"
@@ -67,21 +64,13 @@ export function BatchScreen({ batch, selected }: RouteOf<"batch">) {
           {(data) => (
             <>
               <Summary batch={data} />
-              <div className="tiles">
-                {entries(data.items).map(([status, total]) => (
-                  <button
-                    key={status}
-                    type="button"
-                    className="panel"
-                    aria-pressed={status === only}
-                    onClick={() => narrow(status === only ? null : status)}
-                  >
-                    <b>{number(total)}</b>
-                    <Badge look={ITEMS[status]} />
-                    <small>{HINTS[status]}</small>
-                  </button>
-                ))}
-              </div>
+              <Tiles
+                counts={data.items}
+                looks={ITEMS}
+                hint={(status) => HINTS[status]}
+                chosen={only}
+                onChoose={narrow}
+              />
               {line && <Item batch={data} line={line} />}
             </>
           )}

@@ -1,8 +1,8 @@
 import type { ImportReport } from "../generated";
-import { Badge } from "../kit/Badge";
 import { closeDialog, Modal } from "../kit/Dialog";
-import { count, deliveries, dotted, entries, number } from "../kit/format";
+import { count, deliveries, dotted, number } from "../kit/format";
 import { Button, Notice, Table } from "../kit/parts";
+import { Tiles } from "../kit/Tiles";
 import { STATES } from "../kit/vocabulary";
 import { openRecover } from "../lab/Recover";
 import { search } from "../shell/route";
@@ -27,19 +27,11 @@ export function Report({ report }: { report: ImportReport }) {
         <h2>{title}</h2>
         {others && <p className="quiet">{others}</p>}
         {report.imported > 0 && (
-          <div className="tiles">
-            {entries(report.states).map(([state, total]) => (
-              <button
-                key={state}
-                type="button"
-                className="panel"
-                onClick={() => show(`import:${report.import} state:${state}`)}
-              >
-                <b>{number(total)}</b>
-                <Badge look={STATES[state]} />
-              </button>
-            ))}
-          </div>
+          <Tiles
+            counts={report.states}
+            looks={STATES}
+            onChoose={(state) => show(`import:${report.import} state:${state}`)}
+          />
         )}
         {report.warnings.map((warning) => (
           <Notice key={warning} tone="wary">

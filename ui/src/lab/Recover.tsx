@@ -4,6 +4,7 @@ import { useCall } from "../bridge/queries";
 import type { RecoveryReport } from "../generated";
 import { closeDialog, FormDialog, openDialog } from "../kit/Dialog";
 import { count, deliveries, dotted, entries, number } from "../kit/format";
+import { Totals } from "../kit/Tiles";
 import { search } from "../shell/route";
 import { attempt, track } from "../shell/Tasks";
 
@@ -43,14 +44,7 @@ function Outcome(report: RecoveryReport) {
       wide
       onSubmit={() => search(report.recovered > 0 ? `import:${report.import}` : "sig:mismatch")}
     >
-      <div className="tiles">
-        {Object.entries(totals).map(([what, total]) => (
-          <div key={what} className="panel">
-            <b>{number(total)}</b>
-            <small>{what}</small>
-          </div>
-        ))}
-      </div>
+      <Totals totals={totals} />
       <p className="quiet">
         {dotted(...entries(report.causes).map(([cause, total]) => `${number(total)} ${cause.replace("_", " ")}`))}
       </p>

@@ -3,8 +3,9 @@ import { DeliveryLink } from "../deliveries/Evidence";
 import type { Comparison, Run, RunLine } from "../generated";
 import { Badge } from "../kit/Badge";
 import { FormDialog, openDialog } from "../kit/Dialog";
-import { deliveries, dotted, moment, number } from "../kit/format";
+import { deliveries, dotted, moment } from "../kit/format";
 import { Button, Heading, Loaded, Notice, Table } from "../kit/parts";
+import { Totals } from "../kit/Tiles";
 import { GROUNDS } from "../kit/vocabulary";
 import { go, type RouteOf } from "../shell/route";
 import { track } from "../shell/Tasks";
@@ -82,14 +83,7 @@ function Differences({ first, second, same, different, only_in_first, only_in_se
   );
   return (
     <>
-      <div className="tiles">
-        {Object.entries(totals).map(([what, total]) => (
-          <div key={what} className="panel">
-            <b>{number(total)}</b>
-            <small>{what}</small>
-          </div>
-        ))}
-      </div>
+      <Totals totals={totals} />
       <Table titles={["Run", "When", "Selection", "Handler", "Rules", "Input", "Output"]}>
         {about(first)}
         {about(second)}

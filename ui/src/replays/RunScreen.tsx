@@ -1,10 +1,10 @@
 import { useState } from "react";
 import { useCall, usePages } from "../bridge/queries";
 import type { Ground, Run, RunLine } from "../generated";
-import { Badge } from "../kit/Badge";
 import { count, deliveries, dotted, entries, moment, number, shopName } from "../kit/format";
 import { Button, Empty, Heading, Loaded, Notice } from "../kit/parts";
 import { PickList, type RowText } from "../kit/Rows";
+import { NarrowedBar, Tiles } from "../kit/Tiles";
 import { GROUNDS } from "../kit/vocabulary";
 import { go, type RouteOf, route } from "../shell/route";
 import { attempt, track } from "../shell/Tasks";
@@ -37,14 +37,11 @@ export function RunScreen({ run, selected }: RouteOf<"run">) {
   return (
     <div className="split">
       <section>
-        <div className="bar">
-          <span>{only ? `Only: ${GROUNDS[only].label}` : "In the order that they were triggered"}</span>
-          {only && (
-            <Button kind="small" onClick={() => narrow(null)}>
-              Show all
-            </Button>
-          )}
-        </div>
+        <NarrowedBar
+          only={only && GROUNDS[only]}
+          otherwise="In the order that they were triggered"
+          widen={() => narrow(null)}
+        />
         <PickList
           key={only}
           label="Replayed deliveries"
@@ -101,21 +98,13 @@ function Summary({
           Review batch of {number(grounds.ready ?? 0)}
         </Button>
       </Heading>
-      <div className="tiles">
-        {entries(grounds).map(([ground, total]) => (
-          <button
-            key={ground}
-            type="button"
-            className="panel"
-            aria-pressed={ground === only}
-            onClick={() => narrow(ground === only ? null : ground)}
-          >
-            <b>{number(total)}</b>
-            <Badge look={GROUNDS[ground]} />
-            <small>{(ground === "ready" && readyHint) || GROUNDS[ground].hint}</small>
-          </button>
-        ))}
-      </div>
+      <Tiles
+        counts={grounds}
+        looks={GROUNDS}
+        hint={(ground) => (ground === "ready" && readyHint) || GROUNDS[ground].hint}
+        chosen={only}
+        onChoose={narrow}
+      />
       {not_signed_again > 0 && (
         <Notice tone="plain">
           For {deliveries(not_signed_again)} the key is out of reach. Their bytes match their digests, so the earlier

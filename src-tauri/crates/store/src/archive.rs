@@ -3,7 +3,7 @@
 use hookproof_core::{
     DeliveryId, capture::Capture, card::Card, digest::Digest, inspect::Inspection, time::Timestamp, vocabulary::Word,
 };
-use rusqlite::params;
+use rusqlite::{ToSql, params, params_from_iter};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -26,9 +26,14 @@ pub struct Origin {
     pub line: i64,
 }
 
-pub(crate) fn flag_bits(card: &Card) -> u32 {
-    card.flags.iter().fold(0, |bits, flag| bits | 1 << flag.code())
+/// The columns that an inspection fills, in the order of [`Writer::with_findings`].
+macro_rules! finding_columns {
+    () => {
+        "state, shop, signature, key, dedup, failure, flags, payload, kind, updated_at,
+         object_type, object_id, parent_type, parent_id, label"
+    };
 }
+pub(crate) use finding_columns;
 
 impl Writer<'_> {
     pub fn begin_import(&self, at: Timestamp) -> Result<i64> {
@@ -57,50 +62,59 @@ impl Writer<'_> {
         Ok(self.run("INSERT OR IGNORE INTO recovery VALUES (?, ?)", [capture, recovered])? > 0)
     }
 
+    /// Runs a statement whose parameters are what an inspection found, and then `more`.
+    pub(crate) fn with_findings(&self, sql: &str, card: &Card, more: &[&dyn ToSql]) -> Result<usize> {
+        let findings = params![
+            card.state.code(),
+            self.intern_some(card.shop.as_deref())?,
+            card.signature.verdict.code(),
+            card.signature.key_id,
+            code(card.dedup.decision),
+            code(card.failure_class()),
+            card.flags.iter().fold(0, |bits, flag| bits | 1 << flag.code()),
+            card.payload.code(),
+            code(card.version.kind),
+            nanos(card.version.updated_at),
+            self.intern_some(card.object.as_ref().map(|object| &*object.kind))?,
+            card.object.as_ref().map(|object| &object.id),
+            self.intern_some(card.parent.as_ref().map(|parent| &*parent.kind))?,
+            card.parent.as_ref().map(|parent| &parent.id),
+            card.label,
+        ];
+        self.run(sql, params_from_iter(findings.iter().chain(more)))
+    }
+
     /// Stores a delivery and queues it to be judged. Without a `place` it is a live receipt.
     pub fn archive(&self, inspection: &Inspection, packed: &[u8], place: Option<Place>) -> Result<DeliveryId> {
         let card = &inspection.card;
-        let id = self.insert(
-            "INSERT INTO delivery (at, state, shop, topic, signature, key, dedup, failure, flags, outcome, dated,
-               archived_at, triggered_at, webhook_id, event_id, body_sha256, body_bytes, payload, kind, updated_at,
-               object_type, object_id, parent_type, parent_id, label, ref, error, reply_status, attempts, source, line,
-               room)
+        let sql = concat!(
+            "INSERT INTO delivery (",
+            finding_columns!(),
+            ", at, topic, outcome, dated, archived_at, triggered_at, webhook_id, event_id, body_sha256, body_bytes,
+               ref, error, reply_status, attempts, source, line, room)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
-               x'000000000000')",
-            params![
-                card.arrived_at().0,
-                card.state.code(),
-                self.intern_some(card.shop.as_deref())?,
-                self.intern_some(card.topic.as_deref())?,
-                card.signature.verdict.code(),
-                card.signature.key_id,
-                code(card.dedup.decision),
-                code(card.failure_class()),
-                flag_bits(card),
-                card.outcome.code(),
-                card.received_at.is_some(),
-                card.archived_at.0,
-                nanos(card.triggered_at),
-                id_value(card.webhook_id.as_deref()),
-                id_value(card.event_id.as_deref()),
-                card.body_sha256.map(|digest| digest.0),
-                card.body_bytes,
-                card.payload.code(),
-                code(card.version.kind),
-                nanos(card.version.updated_at),
-                self.intern_some(card.object.as_ref().map(|object| &*object.kind))?,
-                card.object.as_ref().map(|object| &object.id),
-                self.intern_some(card.parent.as_ref().map(|parent| &*parent.kind))?,
-                card.parent.as_ref().map(|parent| &parent.id),
-                card.label,
-                card.reference,
-                card.error,
-                card.reply_status,
-                card.attempts,
-                place.map(|place| place.source),
-                place.map(|place| place.line),
-            ],
-        )?;
+               x'000000000000')"
+        );
+        let captured = params![
+            card.arrived_at().0,
+            self.intern_some(card.topic.as_deref())?,
+            card.outcome.code(),
+            card.received_at.is_some(),
+            card.archived_at.0,
+            nanos(card.triggered_at),
+            id_value(card.webhook_id.as_deref()),
+            id_value(card.event_id.as_deref()),
+            card.body_sha256.map(|digest| digest.0),
+            card.body_bytes,
+            card.reference,
+            card.error,
+            card.reply_status,
+            card.attempts,
+            place.map(|place| place.source),
+            place.map(|place| place.line),
+        ];
+        self.with_findings(sql, card, captured)?;
+        let id = self.connection.last_insert_rowid();
         self.run("INSERT INTO content VALUES (?, ?)", params![id, packed])?;
         self.enqueue(if place.is_some() { Lane::Imported } else { Lane::Live }, id, inspection)?;
         Ok(id)

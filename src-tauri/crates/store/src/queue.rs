@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use crate::{
     Result, Store, Writer,
-    archive::flag_bits,
+    archive::finding_columns,
     cards::{card_columns, check_move, read_card},
     terms,
     values::{Columns, code, nanos},
@@ -45,30 +45,12 @@ impl Writer<'_> {
     pub fn enqueue_again(&self, from: State, inspection: &Inspection) -> Result<()> {
         let (card, id) = (&inspection.card, inspection.card.id);
         check_move(card, from)?;
-        self.run(
-            "UPDATE delivery SET state = ?, shop = ?, signature = ?, key = ?, dedup = ?, failure = ?, flags = ?,
-               payload = ?, kind = ?, updated_at = ?, object_type = ?, object_id = ?, parent_type = ?, parent_id = ?,
-               label = ?
-             WHERE id = ?",
-            params![
-                card.state.code(),
-                self.intern_some(card.shop.as_deref())?,
-                card.signature.verdict.code(),
-                card.signature.key_id,
-                code(card.dedup.decision),
-                code(card.failure_class()),
-                flag_bits(card),
-                card.payload.code(),
-                code(card.version.kind),
-                nanos(card.version.updated_at),
-                self.intern_some(card.object.as_ref().map(|object| &*object.kind))?,
-                card.object.as_ref().map(|object| &object.id),
-                self.intern_some(card.parent.as_ref().map(|parent| &*parent.kind))?,
-                card.parent.as_ref().map(|parent| &parent.id),
-                card.label,
-                id,
-            ],
-        )?;
+        let sql = concat!(
+            "UPDATE delivery SET (",
+            finding_columns!(),
+            ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
+        );
+        self.with_findings(sql, card, &[&id])?;
         self.enqueue(Lane::Imported, id, inspection)
     }
 

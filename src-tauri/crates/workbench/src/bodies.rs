@@ -15,7 +15,7 @@ use crate::{
     bench::{find_capture, find_card},
 };
 
-pub const HEX_ROW: usize = 16;
+const HEX_ROW: usize = 16;
 const CONTEXT_LINES: usize = 3;
 
 #[derive(Debug, Serialize, TS)]

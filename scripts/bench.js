@@ -100,7 +100,7 @@ async function inTheWindow() {
     while ((await window.text(".heading p")) === before);
   });
   await time("window: replay all dead letters", () =>
-    window.click("Replay all").then(() => window.sees("Ready", "[aria-label=Outcome]")),
+    window.click("Replay all").then(() => window.sees("delivery", "[aria-label=Outcome]")),
   );
   await window.fill("Search deliveries", "order:large");
   await time("window: open a 5 MB body", () =>

@@ -19,8 +19,8 @@ use crate::{
 };
 
 /// Judging dirties pages all over the ledger, so it is cheaper by the batch; replies wait while a batch is judged.
-const JUDGED_AT_ONCE: usize = 256;
-const LONGEST_UNJUDGED: Duration = Duration::from_millis(100);
+const JUDGED_AT_ONCE: u32 = 1024;
+const LONGEST_UNJUDGED: Duration = Duration::from_millis(200);
 /// With nothing arriving for this long, there is time to judge.
 const LULL: Duration = Duration::from_millis(5);
 const IDLE: Duration = Duration::from_millis(250);
@@ -51,7 +51,9 @@ impl Scribe {
                 Err(RecvTimeoutError::Timeout) => true,
                 Err(RecvTimeoutError::Disconnected) => break,
             };
-            if unjudged >= JUDGED_AT_ONCE || (unjudged > 0 && (is_lull || judged_at.elapsed() > LONGEST_UNJUDGED)) {
+            if unjudged >= JUDGED_AT_ONCE as usize
+                || (unjudged > 0 && (is_lull || judged_at.elapsed() > LONGEST_UNJUDGED))
+            {
                 if self.attend(self.judge(&store)).is_some() {
                     unjudged = 0;
                 }
@@ -88,7 +90,7 @@ impl Scribe {
 
     fn judge(&self, store: &Store) -> Result<()> {
         while store.has_queued(Lane::Live)? {
-            let cards = judge_next(store, Lane::Live, 4 * JUDGED_AT_ONCE as u32)?;
+            let cards = judge_next(store, Lane::Live, 2 * JUDGED_AT_ONCE)?;
             if let Some(feed) = &self.feed {
                 cards.into_iter().for_each(|card| _ = feed.try_send(card.into()));
             }

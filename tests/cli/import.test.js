@@ -28,6 +28,24 @@ test("a bad line is reported by its place while the rest imports", (t) => {
   );
 });
 
+test("in an archive, any stray line is a bad record", (t) => {
+  const product = keyed(t);
+  const { body: _, ...bodiless } = updated(9, 0);
+  const lines = [
+    "not json",
+    updated(1, 0),
+    "{oops",
+    updated(2, 0),
+    bodiless,
+    JSON.stringify(updated(3, 0)).slice(30),
+    updated(4, 0),
+  ];
+  const { imported, rejections } = JSON.parse(
+    product.run(["--json", "import", product.archive("a.jsonl", lines)]).stdout,
+  );
+  assert.deepEqual([imported, column(rejections, "line")], [3, [1, 3, 5, 6]]);
+});
+
 test("a file with no deliveries is a no, and a missing one is trouble", (t) => {
   const product = keyed(t);
   assert.equal(product.run(["import", product.file("empty.jsonl", "")]).status, 1);

@@ -36,6 +36,7 @@ export function Modal({ label, className, children }: { label: string; className
 interface FormProps {
   title: string;
   action: string;
+  dismiss?: string;
   danger?: boolean;
   wide?: boolean;
   /** The dialog closes when this succeeds, and shows the error when it does not. */
@@ -43,7 +44,7 @@ interface FormProps {
   children: ReactNode;
 }
 
-export function FormDialog({ title, action, danger, wide, onSubmit, children }: FormProps) {
+export function FormDialog({ title, action, dismiss = "Cancel", danger, wide, onSubmit, children }: FormProps) {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<Problem | null>(null);
   async function submit(form: HTMLFormElement) {
@@ -70,7 +71,7 @@ export function FormDialog({ title, action, danger, wide, onSubmit, children }: 
         {children}
         <Trouble problem={problem} />
         <div className="buttons">
-          <Button onClick={closeDialog}>Cancel</Button>
+          <Button onClick={closeDialog}>{dismiss}</Button>
           <Button type="submit" kind={danger ? "danger" : "primary"} disabled={busy}>
             {busy ? "Working…" : action}
           </Button>

@@ -41,6 +41,7 @@ function Outcome(report: RecoveryReport) {
     <FormDialog
       title={`${report.cancelled ? "Stopped after recovering" : "Recovered"} ${deliveries(report.recovered)}`}
       action={report.recovered > 0 ? "Show them" : "Show the mismatches"}
+      dismiss="Close"
       wide
       onSubmit={() => search(report.recovered > 0 ? `import:${report.import}` : "sig:mismatch")}
     >

@@ -58,7 +58,7 @@ function ListenerDialog() {
 
 function Running({ status }: { status: ListenerStatus }) {
   return (
-    <FormDialog title="Listening" action="Stop listening" onSubmit={() => call("stop_listening", {})}>
+    <FormDialog title="Listening" action="Stop listening" dismiss="Close" onSubmit={() => call("stop_listening", {})}>
       <Field label="Address" readOnly value={status.url} hint={`${deliveries(status.received)} received so far.`} />
       {status.alarm && (
         <Notice tone="bad">{status.alarm} Deliveries are answered 503, so Shopify will retry them.</Notice>

@@ -1,4 +1,4 @@
-//! Every decision Hookproof makes, as pure functions: no I/O and no clock.
+//! Every decision Hookproof makes, as pure functions: no I/O, and no clock but the one that bounds a diff's effort.
 //!
 //! A delivery is first [inspected](inspect::inspect) on its own (signature, envelope, payload), which can run on any
 //! thread, and then [judged](judge::judge) against a ledger. The listener, import and replay all take these two steps.

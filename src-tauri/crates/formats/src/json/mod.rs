@@ -9,7 +9,7 @@ use hookproof_core::{
     json::{Fields, Json},
     wrapping,
 };
-pub use request::read_headers;
+pub use request::{is_native, read_headers};
 
 use crate::{
     Entry,

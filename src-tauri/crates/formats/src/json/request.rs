@@ -49,6 +49,10 @@ const NATIVE: &[&str] = &[
     "not_original",
 ];
 
+pub fn is_native(fields: &Fields) -> bool {
+    fields.0.iter().all(|(name, _)| NATIVE.contains(&name.as_ref()))
+}
+
 /// An object, whose values may be lists; a list of pairs or of `{name, value}`; Node's flat list; or text.
 pub fn read_headers(headers: Json) -> Option<Vec<Header>> {
     if let Some(text) = headers.string() {
@@ -107,7 +111,7 @@ pub(super) fn described(around: Around, fields: &Fields, out: &mut Vec<Entry>) -
 }
 
 pub(super) fn read(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
-    let is_native = around.depth == 0 && fields.0.iter().all(|(name, _)| NATIVE.contains(&name.as_ref()));
+    let is_native = around.depth == 0 && is_native(fields);
     let body_with =
         |is_wanted: fn(Json) -> bool| BODIES.iter().copied().find(|path| fields.at(path).is_some_and(is_wanted));
     let body_at = body_with(|body| body.raw() != "\"\"").or_else(|| body_with(|_| true));

@@ -9,7 +9,7 @@ pub use export::ExportReport;
 use hookproof_core::{DeliveryId, explain::Explained};
 use hookproof_store::{
     Store,
-    batches::{Approval, Batch, BatchItem, ItemStatus},
+    batches::{Approval, Batch, BatchItem, ItemStatus, Tally},
 };
 use revise::{first_review, review_again};
 use serde::Serialize;
@@ -154,8 +154,9 @@ impl Workbench {
                 )?;
             }
             writer.set_approval(batch, &approval)?;
-            let tally = serde_json::json!(approval.tally);
-            log(writer, "batch.approve", format!("batch {batch}: {tally}"), Some(&approval.reason))
+            let Tally { deliveries, may_have_run, state_unknown, overruled } = approval.tally;
+            let what = format!("{deliveries} of batch {batch}: {may_have_run} may have run, {state_unknown} with no baseline, {overruled} let in");
+            log(writer, "batch.approve", what, Some(&approval.reason))
         })?;
         find_batch(&store, batch)
     }

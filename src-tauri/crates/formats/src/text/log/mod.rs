@@ -42,6 +42,10 @@ static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
 });
 static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\{|\[\s*(?:\{|$)|\(b?['"]\{"#));
 
+pub fn has_prefix(line: &[u8]) -> bool {
+    PREFIX.is_match(line)
+}
+
 /// Whether a JSON record is a log's entry, whose headers or body may be in the entries around it.
 pub fn is_entry(json: &[u8]) -> bool {
     static CONTENT: LazyLock<Regex> =

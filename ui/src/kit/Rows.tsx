@@ -1,5 +1,6 @@
 // Long lists. Only the rows in view are in the page.
 
+import "./rows.css";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, type MouseEvent, type ReactNode, useEffect, useRef } from "react";
 import type { Pages } from "../bridge/queries";

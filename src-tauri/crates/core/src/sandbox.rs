@@ -1,9 +1,6 @@
 //! A copy-on-write layer over a ledger. What lies beneath can only be read.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    convert::Infallible,
-};
+use std::collections::{BTreeMap, HashMap};
 
 use crate::{
     DeliveryId,
@@ -69,20 +66,5 @@ impl<Base: ReadLedger> Ledger for Sandbox<Base> {
         state.0.shrink_to_fit();
         self.objects.insert(object_token(shop, object), state);
         Ok(())
-    }
-}
-
-/// A ledger that has seen nothing.
-pub struct Empty;
-
-impl ReadLedger for Empty {
-    type Error = Infallible;
-
-    fn seen(&mut self, _: &Token, _: &Digest) -> Result<Seen, Infallible> {
-        Ok(Seen::default())
-    }
-
-    fn object(&mut self, _: &str, _: &ObjectRef) -> Result<ObjectState, Infallible> {
-        Ok(ObjectState::default())
     }
 }

@@ -34,7 +34,7 @@ explained: boolean,
  */
 recipes: Array<Array<Fault>>, 
 /**
- * Between what the app hashed and what it should have.
+ * Between what the app hashed and what it should have, unless it hashed the bytes that are held.
  */
 differences: Differences | null, };
 
@@ -488,7 +488,7 @@ export type Rejection = { file: string,
  */
 line: number, reason: string, };
 
-export type Role = "body" | "headers" | "record" | "hmac" | "topic" | "shop" | "webhook_id" | "event_id" | "triggered_at" | "api_version" | "ref" | "received_at" | "error" | "status" | "attempts";
+export type Role = "body" | "headers" | "record" | "hmac" | "topic" | "shop" | "webhook_id" | "event_id" | "triggered_at" | "api_version" | "ref" | "received_at" | "error" | "status" | "attempts" | "log";
 
 export type Row = { "kind": "same", before: Line, after: Line, } | { "kind": "differs", before: Line | null, after: Line | null, } | { "kind": "fold", lines: number, };
 

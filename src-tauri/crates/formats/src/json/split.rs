@@ -61,7 +61,7 @@ impl Scan {
                         end += memchr::memchr3(b'"', b'\\', b'\n', bytes.get(end..)?)?;
                         match (bytes[end], bytes.get(end + 1)) {
                             (b'"', _) => break,
-                            (b'\n', _) | (_, Some(b'\n')) => return Some(End::Broken(end)),
+                            (b'\n', _) | (_, Some(b'\n')) => return Some(End::Broken(end + 1)),
                             _ => end += 2,
                         }
                     }

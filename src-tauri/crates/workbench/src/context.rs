@@ -24,11 +24,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// Inspects a stored delivery afresh. A verdict of valid stands as [`inspect`] describes.
-    pub fn inspect_again(&self, card: &Card, capture: &Capture) -> Inspection {
+    /// Inspects a stored delivery afresh; nothing if its body no longer matches its digest. A verdict of valid stands
+    /// as [`inspect`] describes.
+    pub fn inspect_again(&self, card: &Card, capture: &Capture) -> Option<Inspection> {
         let mut inspection = inspect(capture, &self.keyring, &self.rules, card.archived_at, Some(&card.signature));
         inspection.card.id = card.id;
-        inspection
+        (inspection.card.body_sha256 == card.body_sha256).then_some(inspection)
     }
 
     pub fn unreadable_live_keys(&self) -> impl Iterator<Item = &(Key, String)> {

@@ -86,7 +86,7 @@ impl Workbench {
         if untried.is_empty() && !untried_rules {
             return Ok(0);
         }
-        let changed = self.requeue_isolated(&store, &context, job)?;
+        let changed = self.requeue_mendable(&store, &context, job)?;
         store.write(|writer| {
             untried.iter().try_for_each(|id| writer.set_key_untried(*id, false))?;
             writer.set_untried_rules(writer.epoch()? != context.epoch)
@@ -95,15 +95,19 @@ impl Workbench {
         Ok(changed)
     }
 
-    fn requeue_isolated(&self, store: &Store, context: &Context, job: &Job) -> Result<u64> {
-        let any_of = vec![Test::State(State::Isolated), Test::State(State::DeadLetter)];
-        let isolated = Query(vec![Term { negated: false, any_of }]);
-        let mut ids = store.ids(&isolated, Order::Arrival { after: None })?;
+    fn requeue_mendable(&self, store: &Store, context: &Context, job: &Job) -> Result<u64> {
+        let in_state = |state| Query(vec![Term::of(Test::State(state))]);
+        let mut ids = store.ids(&in_state(State::Isolated), Order::Arrival { after: None })?;
+        // Of the dead letters, a rule can only mend those whose identity was not found.
+        store.each_card(&in_state(State::DeadLetter), Order::Arrival { after: None }, None, |card| -> Result<()> {
+            ids.extend((card.payload == Payload::NoIdentity).then_some(card.id));
+            Ok(())
+        })?;
         ids.sort_unstable();
         let reinspect = |old: Card, capture: Option<Capture>| {
-            // Of the dead letters, a rule can only mend those whose identity was not found.
-            let capture = capture.filter(|_| old.state == State::Isolated || old.payload == Payload::NoIdentity)?;
-            let inspection = context.inspect_again(&old, &capture);
+            // A dead letter can have been resolved since it was listed.
+            let capture = capture.filter(|_| old.state != State::Resolved)?;
+            let inspection = context.inspect_again(&old, &capture)?;
             let (new, was_valid) = (&inspection.card, old.signature.verdict == Verdict::Valid);
             // A verdict is only ever sharpened: a key that has gone since does not undo what it showed.
             let is_news = match new.signature.verdict {
@@ -113,7 +117,7 @@ impl Workbench {
                 Verdict::Mismatch => old.signature.verdict == Verdict::NoKey,
                 _ => false,
             };
-            (is_news && new.body_sha256 == old.body_sha256).then_some((old.state, inspection))
+            is_news.then_some((old.state, inspection))
         };
         let (mut tried, mut changed) = (0, 0);
         self.reread(&ids, reinspect, |chunk| {

@@ -58,10 +58,8 @@ impl Workbench {
             let signature = Signature { verdict: Verdict::Vouched, ..card.signature.clone() };
             let capture =
                 capture.filter(|_| card.state == State::Isolated && card.signature.verdict.can_be_vouched_for())?;
-            let inspection = context.inspect_again(&Card { signature, ..card.clone() }, &capture);
-            let stands = inspection.card.signature.verdict == Verdict::Vouched
-                && inspection.card.body_sha256 == card.body_sha256;
-            stands.then_some((card, inspection))
+            let inspection = context.inspect_again(&Card { signature, ..card.clone() }, &capture)?;
+            (inspection.card.signature.verdict == Verdict::Vouched).then_some((card, inspection))
         };
         let mut vouched = 0;
         self.reread(&ids, vouch, |chunk| {

@@ -137,7 +137,10 @@ pub(super) fn read(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Op
         return (is_native && body_at.is_some()).then(|| out.push(Entry::Rejected(flaw.into())));
     };
     let mut around = described(around.inside(None), fields, out);
-    match body_at.ok_or("it has headers, but no body".into()).and_then(|path| complete(&mut around, fields, path)) {
+    match body_at
+        .ok_or_else(|| "it has headers, but no body".into())
+        .and_then(|path| complete(&mut around, fields, path))
+    {
         Ok(body) => {
             if !around.capture.envelope.is_empty() {
                 let places = [("headers", headers_at), ("body", body_at.unwrap_or_default())]
@@ -179,7 +182,7 @@ fn complete(around: &mut Around, fields: &Fields, body_at: &str) -> Result<Vec<u
             let decoded = if text.is_empty() {
                 Vec::new()
             } else {
-                wrapping::from_base64(text.as_bytes()).ok_or(format!("`{body_at}` is not base64"))?
+                wrapping::from_base64(text.as_bytes()).ok_or_else(|| format!("`{body_at}` is not base64"))?
             };
             match fields.text("body").filter(|_| body_at.ends_with("64")) {
                 Some(plain) if plain.as_bytes() != decoded => {

@@ -100,7 +100,7 @@ impl Workbench {
             return refuse(format!("Batch {batch} was already exported to {}.", earlier.folder), next);
         }
         let standing: std::collections::HashSet<_> =
-            revise::review_again(&store, &*self.context(&store)?, &found)?.into_values().collect();
+            revise::review_again(self, &store, &found)?.into_values().collect();
         let (members, mut unresolved): (Vec<_>, Vec<_>) = items_in(&store, batch, &[])?
             .into_iter()
             .partition(|item| ItemStatus::MEMBERS.contains(&item.status) && standing.contains(&item.delivery));

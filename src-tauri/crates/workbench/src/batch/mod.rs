@@ -78,7 +78,7 @@ impl Workbench {
     /// A batch as it now stands: approvals that no longer hold have lapsed.
     pub fn batch(&self, batch: i64) -> Result<Batch> {
         let (_batching, store) = (self.lock(BATCH_LOCK)?, self.store()?);
-        review_again(&store, &*self.context(&store)?, &find_batch(&store, batch)?)?;
+        review_again(self, &store, &find_batch(&store, batch)?)?;
         find_batch(&store, batch)
     }
 
@@ -98,9 +98,9 @@ impl Workbench {
         for approved in store.batches()?.iter().filter(|batch| {
             batch.items.keys().any(|status| matches!(status, ItemStatus::Approved | ItemStatus::HandedOff))
         }) {
-            review_again(&store, &*self.context(&store)?, approved)?;
+            review_again(self, &store, approved)?;
         }
-        let items = first_review(&store, &*self.context(&store)?, run)?;
+        let items = first_review(self, &store, run)?;
         let batch = store.write(|writer| -> Result<i64> {
             let batch = writer.begin_batch(run, now(), &actor(writer)?)?;
             items.iter().try_for_each(|item| writer.put_batch_item(batch, item))?;
@@ -127,7 +127,7 @@ impl Workbench {
             log(writer, action, format!("delivery {delivery} in batch {batch}: {}", item.reason), waiver.as_deref())?;
             Ok::<_, Error>(writer.put_batch_item(batch, &BatchItem { status, waiver, ..item })?)
         })?;
-        review_again(&store, &*self.context(&store)?, &find_batch(&store, batch)?)?;
+        review_again(self, &store, &find_batch(&store, batch)?)?;
         find_batch(&store, batch)
     }
 
@@ -135,7 +135,7 @@ impl Workbench {
     pub fn approve_batch(&self, batch: i64, reason: &str) -> Result<Batch> {
         let reason = required(reason, "The reason")?;
         let (_batching, store) = (self.begin_batching()?, self.store()?);
-        let claims = review_again(&store, &*self.context(&store)?, &find_draft(&store, batch)?)?;
+        let claims = review_again(self, &store, &find_draft(&store, batch)?)?;
         let members = items_in(&store, batch, ItemStatus::MEMBERS)?;
         if members.is_empty() {
             return Err(Error::new(Code::Refused, format!("Nothing in batch {batch} can be approved."))

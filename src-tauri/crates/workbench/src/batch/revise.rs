@@ -1,6 +1,6 @@
 //! Reviews a batch's items against the workspace as it now is, and records what that changes.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use hookproof_core::{
     DeliveryId,
@@ -13,12 +13,13 @@ use hookproof_store::{
     Store, Writer,
     batches::{Batch, BatchItem, ItemStatus},
     ledger::ReadOnly,
+    pack,
     runs::RunItem,
 };
 
 use super::items_in;
 use crate::{
-    Error, Result,
+    Error, Result, Workbench,
     bench::{find_card, now},
     context::Context,
     replay::reviewer::Reviewer,
@@ -26,14 +27,19 @@ use crate::{
 
 struct Revision<'a> {
     store: &'a Store,
-    context: &'a Context,
+    context: Arc<Context>,
     ledger: ReadOnly<'a>,
     reviewer: Reviewer<'a>,
 }
 
 impl<'a> Revision<'a> {
-    fn new(store: &'a Store, context: &'a Context, batch: Option<i64>) -> Result<Self> {
-        Ok(Self { store, context, ledger: ReadOnly::of(store), reviewer: Reviewer::new(store, batch)? })
+    fn new(bench: &Workbench, store: &'a Store, batch: Option<i64>) -> Result<Self> {
+        Ok(Self {
+            store,
+            context: bench.context(store)?,
+            ledger: ReadOnly::of(store),
+            reviewer: Reviewer::new(store, batch)?,
+        })
     }
 
     /// An item as it would stand in a new batch, or in this one if a person has let it in over `waived`.
@@ -44,7 +50,8 @@ impl<'a> Revision<'a> {
         if !matches!(ground, Ground::Unverified | Ground::Damaged | Ground::Invalid) {
             // Read by today's rule and keys, as the replay read it by those of its day.
             let stored = find_card(self.store, delivery)?;
-            let inspection = self.store.capture(&stored)?.map(|capture| self.context.inspect_again(&stored, &capture));
+            let capture = pack::restore(&stored, &self.store.packed(delivery)?);
+            let inspection = capture.and_then(|capture| self.context.inspect_again(&stored, &capture));
             let damaged = inspection.is_none();
             let (mut card, found) = inspection.map_or((stored, None), |inspection| (inspection.card, inspection.rule));
             (card.version.decision, card.version.against) = (replayed.version, replayed.against);
@@ -68,9 +75,9 @@ impl<'a> Revision<'a> {
     }
 }
 
-pub fn first_review(store: &Store, context: &Context, run: i64) -> Result<Vec<BatchItem>> {
+pub fn first_review(bench: &Workbench, store: &Store, run: i64) -> Result<Vec<BatchItem>> {
     store.snapshot(|| {
-        let (mut revision, mut items) = (Revision::new(store, context, None)?, Vec::<BatchItem>::new());
+        let (mut revision, mut items) = (Revision::new(bench, store, None)?, Vec::<BatchItem>::new());
         loop {
             let page = store.run_items(run, &[], items.last().map_or(0, |item| item.position), 4096)?;
             if page.is_empty() {
@@ -85,11 +92,11 @@ pub fn first_review(store: &Store, context: &Context, run: i64) -> Result<Vec<Ba
 
 /// Takes out of a batch the items that no longer stand, and notes the results that have come back for handed-off ones.
 /// Gives the claims of those that are left.
-pub fn review_again(store: &Store, context: &Context, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
+pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
     use ItemStatus::*;
     let mut changed = Vec::new();
     let claims = store.snapshot(|| -> Result<_> {
-        let mut revision = Revision::new(store, context, Some(batch.batch))?;
+        let mut revision = Revision::new(bench, store, Some(batch.batch))?;
         for old in items_in(store, batch.batch, &[Ready, Included, Approved, HandedOff])? {
             let replayed = store.run_item(batch.run, old.position)?;
             let new = revision.review(replayed.ok_or_else(|| Error::not_found("run", batch.run))?, Some(&old))?;

@@ -66,9 +66,8 @@ impl Workbench {
         let run = reports.write(|writer| writer.begin_run(query_text.trim(), at))?;
 
         let reread = |card: Card, capture: Option<Capture>| -> Reread {
-            let inspection = capture.map(|capture| context.inspect_again(&card, &capture));
-            let whole = inspection.filter(|inspection| inspection.card.body_sha256 == card.body_sha256);
-            (card, whole)
+            let inspection = capture.and_then(|capture| context.inspect_again(&card, &capture));
+            (card, inspection)
         };
         let replayed = ledger.snapshot(|| -> Result<Report> {
             let ids = ledger.ids(&query, Order::Trigger)?;

@@ -15,7 +15,10 @@ const NOTE = String.raw`,"note":"Zoë's \"gift\" \u0026 $HOME \/ 🎁, {x}; cont
 const sent = [1, 2].map((n) => {
   const body = order(`115292150460684697${n}`, `#${n}`, n, "paid", NOTE);
   const { headers } = delivery("orders/paid", body, n, {
-    headers: { "Content-Length": String(Buffer.byteLength(body)) },
+    headers: {
+      "X-Shopify-Webhook-Id": `b0b1e5c4-7ed3-458f-84ba-a8af8150ff5${n}`,
+      "Content-Length": String(Buffer.byteLength(body)),
+    },
   });
   return { headers, body };
 });
@@ -52,7 +55,13 @@ const sqs = (Body, more) => ({
   Attributes: { SentTimestamp: String(Date.parse(WHEN)) },
   ...more,
 });
-const sns = (Message) => ({ Type: "Notification", MessageId: "n", TopicArn: "arn", Message, Signature: "hush" });
+const sns = (Message) => ({
+  Type: "Notification",
+  MessageId: "n",
+  TopicArn: "arn",
+  Message,
+  UnsubscribeURL: "https://sns.test/?Arn=hush",
+});
 const gateway = ({ headers, body }) => ({
   headers: lower(headers),
   body: base64(body),

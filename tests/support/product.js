@@ -4,9 +4,11 @@ import { spawn, spawnSync } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const BINARIES =
@@ -60,6 +62,7 @@ export class Product {
       TZ: "UTC",
       LANG: "C.UTF-8",
       HOOKPROOF_WORKSPACE: this.workspace,
+      AWS_EC2_METADATA_DISABLED: "true",
       DBUS_SESSION_BUS_ADDRESS: `unix:path=${this.home}/no-bus`,
     };
     test.after(() => this.close());
@@ -101,6 +104,14 @@ export class Product {
     return spawnSync(join(BINARIES, "hookproof"), args, { env: this.env, input, maxBuffer: 1 << 30 });
   }
 
+  /** As `run`, but this process can serve meanwhile. The promise has the `child`, to interrupt it. */
+  spawn(...args) {
+    const child = this.start(join(BINARIES, "hookproof"), ["--json", ...args.map(String)], ["ignore", "pipe", "pipe"]);
+    const ended = Promise.all([once(child, "exit"), text(child.stdout), text(child.stderr)]);
+    const result = ended.then(([[status], stdout, stderr]) => ({ status, stderr, ...jsonLines(stdout).at(-1) }));
+    return Object.assign(result, { child });
+  }
+
   /** The lines of JSON that a command prints. It throws unless the command succeeds. */
   json(...args) {
     const { status, stdout, stderr } = this.run(["--json", ...args.map(String)]);
@@ -124,8 +135,20 @@ export class Product {
   }
 
   /** Starts the listener on a free port, under `wrapper` if there is one. */
-  async listen(...wrapper) {
-    const [program, ...args] = [...wrapper, join(BINARIES, "hookproof"), "--json", "listen", "--port", "0"];
+  listen(...wrapper) {
+    return this.listenWith([], wrapper);
+  }
+
+  async listenWith(options, wrapper = []) {
+    const [program, ...args] = [
+      ...wrapper,
+      join(BINARIES, "hookproof"),
+      "--json",
+      "listen",
+      "--port",
+      "0",
+      ...options.map(String),
+    ];
     const server = this.start(program, args);
     const { url } = JSON.parse(await firstLine(server));
     const post = (record, path = "") =>
@@ -186,4 +209,12 @@ export function keyed(test) {
   const product = new Product(test);
   product.addKey();
   return product;
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
 }

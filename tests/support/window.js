@@ -1,24 +1,16 @@
 // The real window on a virtual display, driven through WebKitWebDriver as a person would: by what it says.
 
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
+
 import { mkdirSync } from "node:fs";
-import { createServer } from "node:net";
+
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { BINARIES, firstLine, PATIENCE, until } from "./product.js";
+import { BINARIES, firstLine, freePort, PATIENCE, until } from "./product.js";
 
 export const KEY = { enter: "\uE007", escape: "\uE00C", control: "\uE009", down: "\uE015", tab: "\uE004" };
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 const SHOTS = process.env.SCREENSHOTS;
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
 
 /** Runs in the page. While a dialog is open, only what is in it can be reached. */
 function locate(selector, text) {
@@ -94,9 +86,22 @@ export class Window {
     await this.send("POST", `/element/${focused[ELEMENT]}/value`, { text });
   }
 
-  /** Puts text in a field at once, as pasting does. */
+  /** Picks an option of the list with this label. */
+  select(label, option) {
+    const pick = (element, text) => {
+      const select = element.parentElement.querySelector("select");
+      select.value = [...select.options].find((one) => one.text.includes(text)).value;
+      select.dispatchEvent(new Event("change", { bubbles: true }));
+    };
+    return this.act("label > span", label, (element) =>
+      this.evaluate(pick, { [ELEMENT]: element.split("/").at(-1) }, option),
+    );
+  }
+
+  /** Puts text in a field at once, as pasting does. Without a label, it is the field of a dialog that has the keys. */
   async paste(label, text) {
-    await this.click(label, "textarea");
+    if (label) await this.click(label, "textarea");
+    else await until(() => this.evaluate(() => document.activeElement.matches("dialog input")), "a dialog");
     await this.press(KEY.control, "a");
     await this.evaluate((pasted) => document.execCommand("insertText", false, pasted), text);
   }

@@ -1,10 +1,14 @@
 // Generated from Rust by `UPDATE=1 cargo test --bin hookproof-desktop`. Do not edit.
 
-export type Act = { at: Timestamp, who: string, 
+export type Act = { id: number, at: Timestamp, who: string, 
 /**
  * Such as `batch.approve`.
  */
-action: string, what: string, why: string | null, };
+action: string, what: string, why: string | null, 
+/**
+ * For a change to a rule: the old one and the new, as rules files.
+ */
+before: string | null, after: string | null, };
 
 export type AddedKey = { 
 /**
@@ -23,6 +27,22 @@ place: string,
  * Empty for every `*.myshopify.com` shop.
  */
 shops: Array<string>, added_at: Timestamp, };
+
+export type Advice = { safety: Safety, why: string, title: string, means: string, action: string, };
+
+export type Answer = { result: Reception, 
+/**
+ * Absent when it was acknowledged.
+ */
+class: FailureClass | null, 
+/**
+ * Absent unless the target answered over HTTP.
+ */
+status: number | null, 
+/**
+ * The start of the reply, or why there was none.
+ */
+reply: string, micros: number, };
 
 export type AppDigest = { 
 /**
@@ -51,6 +71,21 @@ state_unknown: number,
  * Held, and let in with a reason.
  */
 overruled: number, };
+
+export type AttemptLine = { 
+/**
+ * Where the app's answer is at odds with Hookproof's verdict.
+ */
+disagreement: string | null, at: Timestamp, purpose: Purpose, batch: number | null, target: string, 
+/**
+ * Absent while it is under way, and if its process died.
+ */
+answer: Answer | null, };
+
+/**
+ * The receipts that wait for one target.
+ */
+export type Backlog = { target: string, waiting: number, oldest: Timestamp, };
 
 export type Batch = { batch: number, run: number, created_at: Timestamp, created_by: string, approval: Approval | null, export: Export | null, items: { [key in ItemStatus]?: number }, 
 /**
@@ -86,7 +121,15 @@ archived_at: Timestamp,
 /**
  * Absent when the body was too large to keep.
  */
-body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, };
+body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, 
+/**
+ * Absent unless Hookproof has tried to forward or requeue it.
+ */
+sent: Sent | null, owner: string | null, 
+/**
+ * A person's reason for resolving it.
+ */
+resolution: string | null, };
 
 export type CardDetail = { sentences: Sentences, strip: Array<Stage>, findings: Array<Finding>, 
 /**
@@ -104,7 +147,19 @@ damaged: boolean, url: string | null, api_version: string | null, headers: Array
 /**
  * The damaged capture that the signature lab rebuilt it from, or the delivery that was rebuilt from it.
  */
-recovered_from: number | null, recovered_as: number | null, history: Array<Step>, reason: string, id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
+recovered_from: number | null, recovered_as: number | null, history: Array<Step>, 
+/**
+ * For a dead letter.
+ */
+advice: Advice | null, all_attempts: number | null, 
+/**
+ * Hookproof's own attempts to send it, oldest first.
+ */
+sends: Array<AttemptLine>, notes: Array<Note>, 
+/**
+ * The approved batch that holds it.
+ */
+batch: number | null, reason: string, id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
 /**
  * When this workspace stored it.
  */
@@ -112,7 +167,15 @@ archived_at: Timestamp,
 /**
  * Absent when the body was too large to keep.
  */
-body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, };
+body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, 
+/**
+ * Absent unless Hookproof has tried to forward or requeue it.
+ */
+sent: Sent | null, owner: string | null, 
+/**
+ * A person's reason for resolving it.
+ */
+resolution: string | null, };
 
 export type Cause = "reserialized" | "whitespace" | "charset" | "split_character" | "wrapped" | "placeholder" | "other_key" | "dirty_key" | "digest_encoding" | "algorithm";
 
@@ -129,7 +192,7 @@ export type CheckReport = { ok: boolean, deliveries: number, objects: number, fa
  */
 faults: Array<Flaw>, };
 
-export type Code = "not_found" | "refused" | "cancelled" | "bad_input" | "bad_query" | "no_keychain" | "damaged" | "newer_workspace" | "busy" | "storage" | "io" | "closed_pipe";
+export type Code = "not_found" | "refused" | "cancelled" | "bad_input" | "bad_query" | "no_keychain" | "damaged" | "newer_workspace" | "busy" | "storage" | "io" | "closed_pipe" | "unreachable";
 
 export type Comparison = { first: Run, second: Run, same: number, different: number, only_in_first: number, only_in_second: number, 
 /**
@@ -138,6 +201,8 @@ export type Comparison = { first: Run, second: Run, same: number, different: num
 differences: Array<Difference>, };
 
 export type Conclusion = "valid" | "recovered" | "unexplained";
+
+export type Consignment = { "batch": number } | { "folder": string };
 
 /**
  * The deliveries that share a shop, topic and webhook id.
@@ -154,6 +219,8 @@ export type CountedView = {
  */
 count: number | null, name: string, query: string, };
 
+export type Decision = { "act": "assign", "text": string } | { "act": "note", "text": string } | { "act": "resolve", "text": string } | { "act": "reopen", "text": string };
+
 export type Dedup = { decision: DedupDecision | null, 
 /**
  * The first delivery with this shop, topic and webhook id, if this is not it.
@@ -161,6 +228,24 @@ export type Dedup = { decision: DedupDecision | null,
 original: number | null, };
 
 export type DedupDecision = "first" | "retry" | "changed_body" | "duplicate" | "no_identity";
+
+export type DeskView = { 
+/**
+ * Selects all that were grouped.
+ */
+query: string, 
+/**
+ * With this added, a query leaves out what has arrived since.
+ */
+as_seen: string, dead_letters: number, 
+/**
+ * With neither an owner nor a batch.
+ */
+unattended: number, owned: number, batched: number, requeued: number, resolved: number, group_count: number, 
+/**
+ * The five hundred largest.
+ */
+groups: Array<Group>, };
 
 export type Difference = { delivery: number, 
 /**
@@ -183,6 +268,8 @@ excerpts: Array<Excerpt>, };
  */
 export type Digest = string;
 
+export type Effect = { name: string, does: string, };
+
 export type EffectStatus = "owed" | "may_have_run" | "done" | "blocked";
 
 export type Excerpt = { 
@@ -202,15 +289,39 @@ archived_at: Timestamp,
 /**
  * Absent when the body was too large to keep.
  */
-body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, };
+body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, 
+/**
+ * Absent unless Hookproof has tried to forward or requeue it.
+ */
+sent: Sent | null, owner: string | null, 
+/**
+ * A person's reason for resolving it.
+ */
+resolution: string | null, };
 
-export type Export = { by: string, at: Timestamp, folder: string, deliveries: number, };
+export type Export = { by: string, at: Timestamp, folder: string, 
+/**
+ * Of the manifest.
+ */
+digest: string, deliveries: number, };
 
-export type ExportReport = { batch: number, folder: string, exported: number, 
+export type ExportFormat = "jsonl" | "sqs" | "sqs_fifo" | "bullmq";
+
+export type ExportOptions = { format: ExportFormat, packing: Packing, 
+/**
+ * Export once more, because the first files were lost.
+ */
+again: boolean, };
+
+export type ExportReport = { batch: number, folder: string, 
+/**
+ * For the operator to compare with what `batch verify` prints.
+ */
+digest: string, exported: number, 
 /**
  * Approved, but no longer safe. These are among the unresolved.
  */
-lapsed: number, unresolved: number, };
+lapsed: number, unresolved: number, warnings: Array<string>, };
 
 export type Failure = { class: FailureClass, };
 
@@ -238,10 +349,42 @@ export type Flag = "contradiction" | "implausible_time" | "test" | "stub" | "con
 
 export type Flaw = { delivery: number | null, text: string, };
 
+export type ForwardOptions = { url: string, 
+/**
+ * Send everything once, bad signatures and duplicates too, and move no card.
+ */
+pass_through: boolean, allow_remote: boolean, pace: Pace, };
+
+export type Forwarding = { backlogs: Array<Backlog>, pauses: Array<Pause>, };
+
 /**
  * Why an item stands as it does.
  */
-export type Ground = "ready" | "stale" | "reconcile" | "destructive" | "precondition" | "doubtful" | "unverified" | "damaged" | "invalid" | "succeeded" | "taken" | "moved";
+export type Ground = "ready" | "stale" | "reconcile" | "destructive" | "precondition" | "doubtful" | "unverified" | "damaged" | "invalid" | "succeeded" | "taken" | "moved" | "resolved";
+
+export type Group = { title: string, 
+/**
+ * Selects exactly its dead letters.
+ */
+query: string, count: number, owned: number, 
+/**
+ * Held by an approved batch.
+ */
+batched: number, oldest: Timestamp, newest: Timestamp, 
+/**
+ * Of its commonest class of failure.
+ */
+meaning: Meaning | null, 
+/**
+ * One error as it was written.
+ */
+example: string | null, shop_count: number, 
+/**
+ * The five commonest.
+ */
+shops: Array<[string, number]>, topics: Array<[string, number]>, };
+
+export type Grouping = "cause" | "shop" | "topic" | "age" | "owner";
 
 export type Header = { name: string, 
 /**
@@ -305,7 +448,7 @@ questions: Array<Question>, warnings: Array<string>, };
 
 export type Input = { "paths": Array<string> } | { "text": string };
 
-export type ItemStatus = "ready" | "held" | "included" | "left_out" | "approved" | "lapsed" | "handed_off" | "released" | "succeeded" | "failed_again";
+export type ItemStatus = "ready" | "held" | "included" | "left_out" | "approved" | "lapsed" | "handed_off" | "released" | "succeeded" | "failed_again" | "sending" | "acknowledged" | "unknown";
 
 /**
  * All that a workspace knows of a key, which excludes its secret.
@@ -407,11 +550,43 @@ id: string, };
 
 export type Line = { number: number, pieces: Array<Piece>, };
 
+/**
+ * An item of the manifest or of the unresolved list.
+ */
+export type Listed = { delivery: number, 
+/**
+ * Names the item in a queue and in a result file.
+ */
+key: string, ref: string | null, shop: string | null, topic: string | null, 
+/**
+ * Items of one shop that share this are sent one at a time.
+ */
+subject: string, webhook_id: string | null, body_sha256: string | null, body_bytes: number, 
+/**
+ * Of its line in `deliveries.jsonl`.
+ */
+record_sha256: string | null, signature: Verdict, status: ItemStatus, ground: Ground, reason: string, last_error: string | null, effects: EffectStatus | null, waiver: string | null, };
+
 export type ListenerStatus = { url: string, received: number, last_at: Timestamp | null, 
 /**
  * Why deliveries cannot be stored just now. They are answered 503 until they can.
  */
-alarm: string | null, warnings: Array<string>, };
+alarm: string | null, warnings: Array<string>, forward_to: string | null, pass_through: boolean, 
+/**
+ * How many the target has acknowledged.
+ */
+forwarded: number, 
+/**
+ * Why forwarding cannot go on just now.
+ */
+forward_alarm: string | null, };
+
+/**
+ * A class of failure, for someone who does not read stack traces.
+ */
+export type Meaning = { title: string, means: string, action: string, };
+
+export type Note = { at: Timestamp, by: string, text: string, };
 
 /**
  * An object within one shop.
@@ -422,6 +597,16 @@ export type ObjectRef = { type: string,
  */
 id: string, };
 
+/**
+ * A failed precondition: a field of the object's newest state, a topic seen for the object, or a field of any
+ * delivery of such a topic.
+ */
+export type Obstacle = { field?: string | null, 
+/**
+ * The values of `field` that stand in the way; with none listed, any but null.
+ */
+is?: Array<string>, topic?: string | null, because: string, };
+
 export type Origin = { import: number, file: string, line: number, };
 
 /**
@@ -431,20 +616,61 @@ export type Outcome = "unknown" | "succeeded" | "failed";
 
 export type Overview = { workspace: string, demo: boolean, deliveries: number, dead_letters: number, to_reconcile: number, isolated: number, runs: number, batches: number, keys: number, views: Array<CountedView>, };
 
+export type Pace = { 
+/**
+ * Attempts a second, over all shops.
+ */
+rate: number | null, 
+/**
+ * Attempts under way at once, for each shop.
+ */
+per_shop: number, 
+/**
+ * Attempts for each delivery.
+ */
+tries: number, 
+/**
+ * Seconds to wait for an answer.
+ */
+timeout: number, };
+
+/**
+ * What goes in a queue's message.
+ */
+export type Packing = "original" | "record" | "attributes";
+
+export type Parent = { object: string, id: string, };
+
+export type Pause = { field: PauseField, name: string, };
+
+export type PauseField = "shop" | "topic";
+
 /**
  * How far a body could be read.
  */
 export type Payload = "read" | "unread" | "xml" | "empty" | "not_utf8" | "truncated" | "unparsable" | "not_an_object" | "no_identity";
 
-export type Phase = "reading" | "verifying" | "judging" | "replaying" | "checking";
+export type Phase = "reading" | "verifying" | "judging" | "replaying" | "checking" | "sending";
 
 export type Piece = { text: string, marked: boolean, };
+
+export type Plan = { batch: number, target: string, 
+/**
+ * The target is not on this computer.
+ */
+remote: boolean, 
+/**
+ * What a person confirms.
+ */
+deliveries: number, shops: number, approval: Approval, age: string, warnings: Array<string>, };
 
 export type PlannedEffect = { name: string, does: string, status: EffectStatus, why: string, };
 
 export type Problem = { code: Code, message: string, next: string | null, };
 
 export type Progress = { phase: Phase, done: number, total: number | null, };
+
+export type Purpose = "forward" | "pass_through" | "batch" | "by_hand";
 
 /**
  * A field, for help and completion.
@@ -465,6 +691,8 @@ gap: string, text: string,
 field: string | null, };
 
 export type Question = { role: Role, columns: Array<string>, };
+
+export type Reception = "acknowledged" | "failed" | "unknown";
 
 export type Recomputed = { header: string | null, 
 /**
@@ -488,9 +716,60 @@ export type Rejection = { file: string,
  */
 line: number, reason: string, };
 
+export type ResultsReport = { 
+/**
+ * Attempts and answers that the workspace did not have.
+ */
+new: number, batch: number, run: number, created_at: Timestamp, created_by: string, approval: Approval | null, export: Export | null, items: { [key in ItemStatus]?: number }, 
+/**
+ * Of the items now in the batch.
+ */
+tally: Tally, };
+
 export type Role = "body" | "headers" | "record" | "hmac" | "topic" | "shop" | "webhook_id" | "event_id" | "triggered_at" | "api_version" | "ref" | "received_at" | "error" | "status" | "attempts" | "log";
 
 export type Row = { "kind": "same", before: Line, after: Line, } | { "kind": "differs", before: Line | null, after: Line | null, } | { "kind": "fold", lines: number, };
+
+/**
+ * Fields are named by the paths that [`crate::json::Fields::at`] takes.
+ */
+export type Rule = { 
+/**
+ * The topics that share this rule, in a rules file.
+ */
+topics?: Array<string>, kind: Kind, 
+/**
+ * The object's type. Without one, each delivery is a fact of its own.
+ */
+object?: string | null, 
+/**
+ * The fields that together identify the object; `@shop` is the delivery's shop.
+ */
+identity?: Array<string>, 
+/**
+ * Without its identity, a payload is a fact of its own instead of invalid.
+ */
+optional_identity?: boolean, version?: string | null, 
+/**
+ * The type in this object's GID. A GID of this type is the same id as its number.
+ */
+gid?: string | null, 
+/**
+ * What people call the object.
+ */
+label?: string | null, 
+/**
+ * The field that names the shop, when no header does.
+ */
+shop?: string | null, destructive?: boolean, parent?: Parent | null, 
+/**
+ * What the app does once per (shop, topic, object).
+ */
+effects?: Array<Effect>, 
+/**
+ * When the effects must not run.
+ */
+unless?: Array<Obstacle>, };
 
 export type RuleSummary = { topic: string, kind: Kind, object: string | null, effects: Array<string>, destructive: boolean, custom: boolean, version: string, };
 
@@ -528,6 +807,53 @@ export type RunLine = { position: number, id: number, ref: string | null, shop: 
  * What it changes, in a few words, if it is applied.
  */
 gist: string | null, effects: Array<PlannedEffect>, rule_version: string | null, };
+
+export type Safety = "safe" | "may_repeat" | "unsafe" | "needless";
+
+export type SendOptions = { target: Target, pace: Pace, packing: Packing, 
+/**
+ * Send no more than this many deliveries now.
+ */
+limit: number | null, 
+/**
+ * Also send those whose last result was one of these.
+ */
+again: Array<Reception>, 
+/**
+ * For a folder: the digest that it must have, and how old the export may be.
+ */
+digest: string | null, max_age_hours: number | null, };
+
+export type SendReport = { batch: number, target: string, 
+/**
+ * By this send, and not by earlier ones.
+ */
+acknowledged: number, 
+/**
+ * Where all of the batch now stands. `approved` ones are not sent yet.
+ */
+items: { [key in ItemStatus]?: number }, 
+/**
+ * Why it ended with some not tried.
+ */
+stopped: string | null, 
+/**
+ * The file to give back to the reviewer.
+ */
+results: string | null, 
+/**
+ * Those that failed or were not answered come first.
+ */
+unresolved: Array<Listed>, };
+
+/**
+ * How the attempts to forward or requeue a delivery stand.
+ */
+export type Sent = { 
+/**
+ * Of the last one.
+ */
+result: Reception, error: string | null, tries: number, };
 
 /**
  * Each step's verdict as one sentence.
@@ -616,6 +942,8 @@ state_unknown: number,
  */
 overruled: number, };
 
+export type Target = { "kind": "url", url: string, } | { "kind": "bullmq", redis: string, queue: string, prefix: string, } | { "kind": "sqs", queue_url: string, profile: string | null, };
+
 export type Timeline = { 
 /**
  * The delivery's object or, if that has one, its parent.
@@ -673,6 +1001,16 @@ export type TypedSecret = { "home": "keychain", secret: string, } | { "home": "e
 
 export type Verdict = "valid" | "mismatch" | "missing" | "no_key" | "not_applicable" | "not_checked" | "vouched";
 
+export type Verification = { ok: boolean, batch: number, digest: string, deliveries: number, approval: Approval, 
+/**
+ * How long ago it was approved: "3 h".
+ */
+age: string, age_seconds: number, exported_by: string, exported_at: Timestamp, 
+/**
+ * The first hundred.
+ */
+faults: Array<string>, };
+
 export type Version = { decision: VersionDecision | null, kind: Kind | null, 
 /**
  * The version in this payload.
@@ -694,7 +1032,7 @@ export type Commands = {
   settings: { args: {  }, result: Settings },
   save_settings: { args: { settings: Settings }, result: Settings },
   actor: { args: {  }, result: string },
-  audit_log: { args: {  }, result: Array<Act> },
+  audit_log: { args: { text: string, after: number | null, limit: number }, result: Array<Act> },
   check: { args: {  }, result: CheckReport },
   has_keychain: { args: {  }, result: boolean },
   keys: { args: {  }, result: Array<KeyLine> },
@@ -702,11 +1040,18 @@ export type Commands = {
   end_key: { args: { label: string, status: KeyStatus, reason: string | null }, result: Key },
   remove_key: { args: { label: string }, result: Key },
   rules: { args: {  }, result: Array<RuleSummary> },
-  rule_text: { args: { topic: string }, result: string },
-  set_rules: { args: { file: string }, result: number },
+  rule: { args: { topic: string }, result: Rule },
+  rule_as_text: { args: { rule: Rule }, result: string },
+  rule_from_text: { args: { file: string }, result: Rule },
+  try_rules: { args: { file: string, query: string }, result: Comparison },
+  set_rules: { args: { file: string, reason: string }, result: number },
   reset_rule: { args: { topic: string }, result: number },
   listener: { args: {  }, result: ListenerStatus | null },
-  start_listening: { args: { port: number | null }, result: ListenerStatus },
+  start_listening: { args: { port: number | null, forward: ForwardOptions | null }, result: ListenerStatus },
+  forwarding: { args: {  }, result: Forwarding },
+  pause_forwarding: { args: { pause: Pause, paused: boolean }, result: Forwarding },
+  abandon_forwarding: { args: { reason: string }, result: number },
+  usual_paces: { args: {  }, result: [Pace, Pace, number] },
   stop_listening: { args: {  }, result: null },
   survey: { args: { input: Input, options: ImportOptions }, result: Survey },
   import: { args: { input: Input, options: ImportOptions }, result: ImportReport },
@@ -727,6 +1072,11 @@ export type Commands = {
   body_hex: { args: { id: number, first_row: number, rows: number }, result: Array<HexRow> },
   diff_by_field: { args: { before: number | null, after: number }, result: FieldDiff },
   diff_by_line: { args: { before: number | null, after: number, whole: boolean }, result: Array<Row> },
+  pull: { args: { queue: Target }, result: ImportReport },
+  desk: { args: { query: string, by: Grouping }, result: DeskView },
+  decide: { args: { query: string, decision: Decision }, result: number },
+  export_dead_letters: { args: { query: string, file: string }, result: number },
+  copy_as_curl: { args: { id: number, url: string }, result: null },
   replay: { args: { query: string }, result: Run },
   runs: { args: {  }, result: Array<Run> },
   run: { args: { run: number }, result: Run },
@@ -739,7 +1089,12 @@ export type Commands = {
   create_batch: { args: { run: number }, result: Batch },
   include: { args: { batch: number, delivery: number, reason: string | null }, result: Batch },
   approve_batch: { args: { batch: number, reason: string }, result: Batch },
-  export_batch: { args: { batch: number, folder: string, again: boolean }, result: ExportReport },
+  export_batch: { args: { batch: number, folder: string, options: ExportOptions }, result: ExportReport },
+  verify_folder: { args: { folder: string, digest: string | null }, result: Verification },
+  plan_send: { args: { what: Consignment, options: SendOptions }, result: Plan },
+  send_batch: { args: { what: Consignment, options: SendOptions, confirmed: number }, result: SendReport },
+  pause_job: { args: { id: number, paused: boolean }, result: null },
+  import_results: { args: { path: string }, result: ResultsReport },
   release: { args: { batch: number, deliveries: Array<number>, reason: string }, result: Batch },
   discard_batch: { args: { batch: number }, result: Batch },
 };

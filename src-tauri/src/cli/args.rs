@@ -1,10 +1,25 @@
 //! The commands and their options.
 
-use std::{ffi::OsString, net::IpAddr, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf};
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{
+    Args, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use hookproof_core::{DeliveryId, query, vocabulary::Word};
 use hookproof_workbench::{Result, Role, Workbench};
+
+use crate::{
+    batches::BatchCommand,
+    desk::{DeadCommand, PullCommand},
+    listen::Listen,
+    sending::ForwardCommand,
+};
+
+/// Reads one of a closed set of words, and lists them in the help.
+pub fn word<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
+    PossibleValuesParser::new(W::names()).map(|name| W::named(&name).expect("clap has checked it"))
+}
 
 /// Inspect, replay and requeue Shopify webhooks.
 #[derive(Parser)]
@@ -66,14 +81,22 @@ pub enum Command {
         #[command(flatten)]
         selection: Selection,
     },
-    /// Receive deliveries over HTTP
-    Listen {
-        /// The address to listen on [default: 127.0.0.1]
-        #[arg(long)]
-        host: Option<IpAddr>,
-        /// 0 picks a free one [default: the workspace's, at first 8787]
-        #[arg(long)]
-        port: Option<u16>,
+    /// Receive deliveries over HTTP, and forward them if asked
+    Listen(Listen),
+    /// See, pause or give up what a listener forwards
+    #[command(subcommand)]
+    Forward(ForwardCommand),
+    /// Import a queue's dead letters, and leave them in it
+    #[command(subcommand)]
+    Pull(PullCommand),
+    /// Group, assign, annotate and resolve dead letters
+    #[command(subcommand)]
+    Dead(DeadCommand),
+    /// Print a shell command that posts a delivery's exact bytes
+    Curl {
+        id: DeliveryId,
+        #[arg(long, default_value = "http://127.0.0.1:3000")]
+        url: String,
     },
     /// List deliveries, newest first
     #[command(after_help = query_help())]
@@ -119,7 +142,7 @@ pub enum Command {
     /// List, show, compare or remove replays
     #[command(subcommand)]
     Run(RunCommand),
-    /// Make, approve and export requeue batches
+    /// Make, approve, export and send requeue batches
     #[command(subcommand)]
     Batch(BatchCommand),
     /// Save queries under a name
@@ -131,7 +154,12 @@ pub enum Command {
     /// Show or change the workspace's settings
     Config(ConfigChanges),
     /// List who decided what, when and why
-    Audit,
+    Audit {
+        /// Only the lines that mention this
+        text: Option<String>,
+        #[arg(long, value_name = "N")]
+        limit: Option<u32>,
+    },
     /// Check each body against its digest, and the ledger against its deliveries
     Check,
 }
@@ -197,6 +225,14 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Bare numbers are deliveries here, where taking one for free text could change many.
+    pub fn numbers_or_text(mut self, bench: &Workbench) -> Result<String> {
+        if !self.query.is_empty() && self.query.iter().all(|word| word.parse::<DeliveryId>().is_ok()) {
+            self.query = vec![format!("delivery:{}", self.query.join(","))];
+        }
+        self.text(bench)
+    }
+
     pub fn text(self, bench: &Workbench) -> Result<String> {
         let saved = self.view.map(|name| bench.view(&name)).transpose()?.map(|view| view.query);
         Ok([saved.unwrap_or_default(), query_of(&self.query)].join(" ").trim().to_owned())
@@ -210,7 +246,9 @@ pub fn query_of(arguments: &[String]) -> String {
         let is_phrase =
             words.len() > 1 && !argument.contains('"') && words[1..].iter().all(|word| word.field.is_none());
         match argument.split_once(':') {
-            Some((field, phrase)) if is_phrase && matches!(words[0].field, Some("error" | "order" | "key")) => {
+            Some((field, phrase))
+                if is_phrase && matches!(words[0].field, Some("error" | "order" | "key" | "owner")) =>
+            {
                 format!("{field}:\"{phrase}\"")
             }
             _ if is_phrase && words[0].field.is_none() && arguments.len() > 1 => format!("\"{argument}\""),
@@ -267,65 +305,6 @@ pub enum RunCommand {
     },
 }
 
-#[derive(Clone, ValueEnum)]
-pub enum ExportFormat {
-    Jsonl,
-}
-
-#[derive(Subcommand)]
-pub enum BatchCommand {
-    /// Sort a run's deliveries into ready, held and left out
-    Create {
-        run: i64,
-    },
-    List,
-    /// Show each item, and why it stands as it does
-    Show {
-        batch: i64,
-    },
-    /// Let a held delivery in
-    Include {
-        batch: i64,
-        id: DeliveryId,
-        #[arg(long)]
-        reason: String,
-    },
-    /// Hold a delivery out
-    Hold {
-        batch: i64,
-        id: DeliveryId,
-    },
-    /// Approve the items, and reserve them
-    Approve {
-        batch: i64,
-        #[arg(long)]
-        reason: String,
-    },
-    /// Write deliveries.jsonl, manifest.json and unresolved.jsonl
-    Export {
-        batch: i64,
-        #[arg(long, default_value = "jsonl")]
-        format: ExportFormat,
-        #[arg(long, value_name = "DIR")]
-        out: PathBuf,
-        /// Export once more, because the first files were lost before they were requeued
-        #[arg(long)]
-        again: bool,
-    },
-    /// Give up approved or exported items, so that another batch may take them
-    Release {
-        batch: i64,
-        /// [default: all]
-        ids: Vec<DeliveryId>,
-        #[arg(long)]
-        reason: String,
-    },
-    /// Delete a batch that was never approved
-    Discard {
-        batch: i64,
-    },
-}
-
 #[derive(Subcommand)]
 pub enum ViewCommand {
     Save {
@@ -349,10 +328,20 @@ pub enum RuleCommand {
     /// Override rules from a rules file, and judge isolated deliveries again
     Set {
         file: PathBuf,
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Replay under a rules file without saving it, and show what it changes
+    Try {
+        file: PathBuf,
+        #[command(flatten)]
+        selection: Selection,
     },
     /// Go back to the shipped rule
     Reset {
         topic: String,
+        #[arg(long)]
+        reason: Option<String>,
     },
 }
 

@@ -7,7 +7,10 @@ use hookproof_core::{
     explain::{Explained, count},
     signature::Verdict,
 };
-use hookproof_workbench::{Job, Result, Workbench, card::CardDetail};
+use hookproof_workbench::{
+    Job, Result, Workbench,
+    card::{AttemptLine, CardDetail},
+};
 use serde_json::json;
 
 use crate::{
@@ -33,6 +36,15 @@ pub fn row(Explained { card, reason }: &Explained) -> [Text; 6] {
         plain(title(card.topic.as_deref(), card.label.as_deref())).wide(34),
         plain(reason),
     ]
+}
+
+pub fn answer(line: &AttemptLine) -> Vec<Text> {
+    let Some(answer) = &line.attempt.answer else { return vec![styled("no answer recorded", WARY)] };
+    let summary = styled(answer.summary(), if answer.class.is_none() { GOOD } else { BAD });
+    [summary, quiet(format!("{} ms", answer.micros / 1000))]
+        .into_iter()
+        .chain(line.disagreement.map(|text| styled(text, WARY)))
+        .collect()
 }
 
 pub fn list(query: &str, limit: Option<u32>, only_count: bool, bench: &Workbench, out: &mut Output) -> Answer {
@@ -95,6 +107,26 @@ fn describe(out: &mut Output, detail: &CardDetail) -> Result<()> {
     }
     out.line([])?;
     out.table(verdicts(card, detail))?;
+    if let Some(advice) = &detail.advice {
+        out.heading(advice.meaning.title)?;
+        out.table([
+            [quiet("what happened"), plain(advice.meaning.means)],
+            [quiet("another try"), crate::desk::safety(advice.safety)],
+            [plain(""), plain(&advice.why)],
+            [quiet("what to do"), plain(advice.meaning.action)],
+            [quiet("owner"), or_dash(card.owner.as_ref())],
+        ])?;
+    }
+    if !detail.notes.is_empty() {
+        out.heading("Notes")?;
+        out.table(detail.notes.iter().map(|note| [quiet(clock(note.at)), plain(&note.by), plain(&note.text)]))?;
+    }
+    if !detail.sends.is_empty() {
+        out.heading("Sent")?;
+        for line in &detail.sends {
+            out.line([quiet(clock(line.attempt.at)), plain(&line.attempt.target)].into_iter().chain(answer(line)))?;
+        }
+    }
     if let Some(error) = &card.error {
         out.heading("Error")?;
         error.lines().try_for_each(|line| out.say(line))?;

@@ -1,19 +1,17 @@
-//! `import`, `listen` and `demo`.
+//! `import`, `vouch` and `demo`.
 
-use std::{net::IpAddr, path::Path, sync::mpsc, time::Duration};
+use std::path::Path;
 
 use hookproof_core::explain::{count, grouped};
 use hookproof_workbench::{
     Result, Source, Workbench,
     import::{ImportOptions, ImportReport, Rejection},
-    listen::ListenOptions,
 };
 use serde_json::json;
 
 use crate::{
     Answer,
     args::Import,
-    cards,
     output::{self, Output, plain},
     progress::watched,
 };
@@ -22,6 +20,10 @@ pub fn import(import: Import, bench: &Workbench, out: &mut Output) -> Answer {
     let Import { paths, as_dead_letters, vouch, columns } = import;
     let options = ImportOptions { as_dead_letters, vouch, columns: columns.into_iter().collect() };
     let report = watched(|job| bench.import(paths.into_iter().map(Source::Path).collect(), &options, job))?;
+    self::report(&report, out).map(|()| report.is_complete())
+}
+
+pub fn report(report: &ImportReport, out: &mut Output) -> Result<()> {
     for Rejection { file, line, reason } in &report.survey.rejections {
         out.warn(if *line > 0 { format!("{file}:{line}: {reason}") } else { format!("{file}: {reason}") });
     }
@@ -32,7 +34,7 @@ pub fn import(import: Import, bench: &Workbench, out: &mut Output) -> Answer {
         ));
     }
     report.survey.warnings.iter().for_each(|warning| out.warn(warning));
-    out.put(&report, |out, report| {
+    out.put(report, |out, report| {
         describe(out, report)?;
         let offers = [
             (
@@ -52,8 +54,7 @@ pub fn import(import: Import, bench: &Workbench, out: &mut Output) -> Answer {
             .iter()
             .filter(|(number, _)| *number > 0)
             .try_for_each(|(number, offer)| out.say(format!("{} came {offer}", grouped(*number))))
-    })?;
-    Ok(report.is_complete())
+    })
 }
 
 pub fn vouch(import: i64, reason: &str, bench: &Workbench, out: &mut Output) -> Answer {
@@ -94,34 +95,4 @@ pub fn demo(folder: Option<&Path>, out: &mut Output) -> Answer {
         out.say("  hookproof replay state:dead_letter")
     })?;
     Ok(report.is_complete())
-}
-
-pub fn listen(host: Option<IpAddr>, port: Option<u16>, bench: &Workbench, out: &mut Output) -> Answer {
-    let (feed, judged) = mpsc::sync_channel(4096);
-    watched(|job| {
-        let listener = bench.listen(ListenOptions { host, port, feed: (!out.json).then(|| feed.clone()) })?;
-        let mut follow = || -> Result<()> {
-            let status = listener.status();
-            status.warnings.iter().for_each(|warning| out.warn(warning));
-            out.tell(&json!({ "url": status.url }), format!("Listening on {}. Ctrl-C stops.", status.url))?;
-            let mut alarm = None;
-            while !job.is_cancelled() {
-                out.flush()?;
-                if let Ok(card) = judged.recv_timeout(Duration::from_millis(50)) {
-                    out.line(cards::row(&card))?;
-                }
-                let now = listener.status().alarm;
-                match (std::mem::replace(&mut alarm, now.clone()), now) {
-                    (None, Some(why)) => {
-                        out.warn(format!("{why} Deliveries are answered 503 until they can be stored."))
-                    }
-                    (Some(_), None) => out.warn("Deliveries are being stored again."),
-                    _ => {}
-                }
-            }
-            Ok(())
-        };
-        let followed = follow();
-        listener.stop().and(followed).map(|()| true)
-    })
 }

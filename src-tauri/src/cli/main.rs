@@ -3,17 +3,21 @@
 mod args;
 mod batches;
 mod cards;
+mod desk;
 mod intake;
 mod keys;
 mod lab;
+mod listen;
 mod output;
 mod progress;
 mod runs;
+mod sending;
 mod workspace;
 
 use std::process::ExitCode;
 
 use args::{Arguments, Command};
+use batches::BatchCommand;
 use hookproof_workbench::{Code, Result, Workbench};
 use output::Output;
 
@@ -39,16 +43,27 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments, out: &mut Output) -> Answer {
+    let folder = || arguments.workspace.clone().map_or_else(Workbench::default_folder, Ok);
+    let has_workspace = || folder().is_ok_and(|folder| folder.exists());
     let command = match arguments.command {
         args::Top::Demo => return intake::demo(arguments.workspace.as_deref(), out),
-        args::Top::Diagnose(diagnose) => return lab::diagnose(diagnose, arguments.workspace, arguments.ask_key, out),
+        args::Top::Diagnose(diagnose) => {
+            return lab::diagnose(diagnose, arguments.workspace.clone(), arguments.ask_key, out);
+        }
         args::Top::Fix { framework } => return lab::fix(framework.as_deref(), out),
+        args::Top::InWorkspace(Command::Batch(BatchCommand::Verify { folder, digest })) => {
+            return sending::verify(&folder, digest.as_deref(), out);
+        }
+        // An operator needs no workspace, so none is made for one.
+        args::Top::InWorkspace(Command::Batch(BatchCommand::Send(send))) if !has_workspace() => {
+            return sending::send(*send, None, out);
+        }
         args::Top::InWorkspace(command) => command,
     };
     if let Some(folder) = arguments.workspace.as_ref().filter(|folder| !out.json && !folder.exists()) {
         out.warn(format!("Making a new workspace in {}.", folder.display()));
     }
-    let bench = Workbench::open(&arguments.workspace.map_or_else(Workbench::default_folder, Ok)?)?;
+    let bench = Workbench::open(&folder()?)?;
     let answer = keys::hold(&bench, arguments.ask_key.as_deref()).and_then(|()| dispatch(command, &bench, out));
     bench.forget_held_keys().and(answer)
 }
@@ -59,7 +74,11 @@ fn dispatch(command: Command, bench: &Workbench, out: &mut Output) -> Answer {
         Command::Import(import) => intake::import(import, bench, out),
         Command::Vouch { import, reason } => intake::vouch(import, &reason, bench, out),
         Command::Recover { selection } => lab::recover(&selection.text(bench)?, bench, out),
-        Command::Listen { host, port } => intake::listen(host, port, bench, out),
+        Command::Listen(options) => listen::listen(options, bench, out),
+        Command::Forward(command) => sending::forward(command, bench, out),
+        Command::Pull(command) => desk::pull(command, bench, out),
+        Command::Dead(command) => desk::run(command, bench, out),
+        Command::Curl { id, url } => desk::curl(id, &url, bench, out),
         Command::List { selection, limit, count } => cards::list(&selection.text(bench)?, limit, count, bench, out),
         Command::Show { id } => cards::show(id, bench, out),
         Command::Verify { id } => cards::verify(id, bench, out),
@@ -73,7 +92,7 @@ fn dispatch(command: Command, bench: &Workbench, out: &mut Output) -> Answer {
         Command::View(command) => workspace::view(command, bench, out),
         Command::Rule(command) => workspace::rule(command, bench, out),
         Command::Config(changes) => workspace::config(changes, bench, out),
-        Command::Audit => workspace::audit(bench, out),
+        Command::Audit { text, limit } => workspace::audit(&text.unwrap_or_default(), limit, bench, out),
         Command::Check => workspace::check(bench, out),
     }
 }

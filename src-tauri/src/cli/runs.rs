@@ -167,7 +167,7 @@ fn show(run: &Run, bench: &Workbench, out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-fn compare(out: &mut Output, comparison: &Comparison) -> Result<()> {
+pub fn compare(out: &mut Output, comparison: &Comparison) -> Result<()> {
     let Comparison { first, second, same, different, only_in_first, only_in_second, differences } = comparison;
     let (first, second) = (format!("run {}", first.run), format!("run {}", second.run));
     out.say(format!(

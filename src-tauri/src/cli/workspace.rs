@@ -26,6 +26,7 @@ pub fn view(command: ViewCommand, bench: &Workbench, out: &mut Output) -> Answer
 }
 
 pub fn rule(command: RuleCommand, bench: &Workbench, out: &mut Output) -> Answer {
+    let read = |file: &std::path::Path| std::fs::read_to_string(file).map_err(Error::file("read", file));
     let saved = |out: &mut Output, again: u64| {
         let sentence =
             format!("Saved. {} judged again.", count(again, "isolated delivery was", "isolated deliveries were"));
@@ -43,14 +44,20 @@ pub fn rule(command: RuleCommand, bench: &Workbench, out: &mut Output) -> Answer
             ]
         }),
         RuleCommand::Show { topic } => {
-            let text = bench.rule_text(&topic)?;
+            let text = bench.rule(&topic)?.to_file();
             out.put(&json!({ "topic": topic, "rules_file": text }), |out, _| out.bytes(text.as_bytes()))
         }
-        RuleCommand::Set { file } => {
-            let text = std::fs::read_to_string(&file).map_err(Error::file("read", &file))?;
-            saved(out, watched(|job| bench.set_rules(&text, job))?)
+        RuleCommand::Set { file, reason } => {
+            let text = read(&file)?;
+            saved(out, watched(|job| bench.set_rules(&text, reason.as_deref(), job))?)
         }
-        RuleCommand::Reset { topic } => saved(out, watched(|job| bench.reset_rule(&topic, job))?),
+        RuleCommand::Try { file, selection } => {
+            let (text, query) = (read(&file)?, selection.text(bench)?);
+            out.put(&watched(|job| bench.try_rules(&text, &query, job))?, crate::runs::compare)
+        }
+        RuleCommand::Reset { topic, reason } => {
+            saved(out, watched(|job| bench.reset_rule(&topic, reason.as_deref(), job))?)
+        }
     }?;
     Ok(true)
 }
@@ -71,10 +78,12 @@ pub fn config(changes: ConfigChanges, bench: &Workbench, out: &mut Output) -> An
     Ok(true)
 }
 
-pub fn audit(bench: &Workbench, out: &mut Output) -> Answer {
-    out.listing(&bench.audit_log()?, ["WHEN", "WHO", "ACTION", "WHAT", "WHY"], |act| {
-        [quiet(clock(act.at)), plain(&act.who), plain(&act.action), plain(&act.what), or_dash(act.why.as_ref())]
-    })?;
+pub fn audit(text: &str, limit: Option<u32>, bench: &Workbench, out: &mut Output) -> Answer {
+    out.listing(
+        &bench.audit_log(text, None, limit.unwrap_or(u32::MAX))?,
+        ["WHEN", "WHO", "ACTION", "WHAT", "WHY"],
+        |act| [quiet(clock(act.at)), plain(&act.who), plain(&act.action), plain(&act.what), or_dash(act.why.as_ref())],
+    )?;
     Ok(true)
 }
 

@@ -9,21 +9,27 @@ use hookproof_core::{
     explain::Explained,
     query::{self, QueryField, QueryWord},
     review::Ground,
-    rules::RuleSummary,
+    rules::{Rule, RuleSummary},
+    schedule::{self, Pace},
     signature::{Key, KeyStatus},
 };
 use hookproof_workbench::{
-    Act, Batch, ItemStatus, Job, Result, Run, Settings, View, Workbench,
-    batch::{BatchLine, ExportReport},
+    Act, Batch, ItemStatus, Job, Pause, Result, Run, Settings, Target, View, Workbench,
+    batch::{
+        self, BatchLine, ExportOptions, ExportReport, ResultsReport, Verification,
+        send::{self, Consignment, Plan, SendOptions, SendReport},
+    },
     bodies::{BodyText, HexRow},
     card::{CardDetail, Recomputed},
     check::CheckReport,
+    desk::{Decision, DeskView, Grouping},
     import::{ImportOptions, ImportReport, Survey},
     keys::{AddedKey, KeyLine},
     lab::{self, LabReport, RecoveryReport},
     list::Overview,
-    listen::ListenerStatus,
+    listen::{ForwardOptions, Forwarding, ListenerStatus},
     replay::{Comparison, RunLine},
+    rules,
     timeline::Timeline,
 };
 use serde::Deserialize;
@@ -68,7 +74,7 @@ commands! { |desk, bench, job|
     settings() -> Settings = bench?.settings()?;
     save_settings(settings: Settings) -> Settings = bench?.save_settings(settings)?;
     actor() -> String = bench?.actor()?;
-    audit_log() -> Vec<Act> = bench?.audit_log()?;
+    audit_log(text: String, after: Option<i64>, limit: u32) -> Vec<Act> = bench?.audit_log(&text, after, limit)?;
     check() -> CheckReport = bench?.check(job)?;
 
     has_keychain() -> bool = Workbench::has_keychain();
@@ -78,12 +84,19 @@ commands! { |desk, bench, job|
     remove_key(label: String) -> Key = bench?.remove_key(&label)?;
 
     rules() -> Vec<RuleSummary> = bench?.rules()?;
-    rule_text(topic: String) -> String = bench?.rule_text(&topic)?;
-    set_rules(file: String) -> u64 = bench?.set_rules(&file, job)?;
-    reset_rule(topic: String) -> u64 = bench?.reset_rule(&topic, job)?;
+    rule(topic: String) -> Rule = bench?.rule(&topic)?;
+    rule_as_text(rule: Rule) -> String = rule.to_file();
+    rule_from_text(file: String) -> Rule = rules::parse_one(&file)?;
+    try_rules(file: String, query: String) -> Comparison = bench?.try_rules(&file, &query, job)?;
+    set_rules(file: String, reason: String) -> u64 = bench?.set_rules(&file, Some(&reason), job)?;
+    reset_rule(topic: String) -> u64 = bench?.reset_rule(&topic, None, job)?;
 
     listener() -> Option<ListenerStatus> = desk.listener();
-    start_listening(port: Option<u16>) -> ListenerStatus = desk.listen(port)?;
+    start_listening(port: Option<u16>, forward: Option<ForwardOptions>) -> ListenerStatus = desk.listen(port, forward)?;
+    forwarding() -> Forwarding = bench?.forwarding()?;
+    pause_forwarding(pause: Pause, paused: bool) -> Forwarding = bench?.pause_forwarding(pause, paused)?;
+    abandon_forwarding(reason: String) -> u64 = bench?.abandon_forwarding(&reason)?;
+    usual_paces() -> (Pace, Pace, u32) = (Pace::BATCH, Pace::FORWARD, schedule::TRIAL);
     stop_listening() -> () = desk.stop_listening()?;
     survey(input: Input, options: ImportOptions) -> Survey = Workbench::survey(input.sources(), &options.columns)?;
     import(input: Input, options: ImportOptions) -> ImportReport = bench?.import(input.sources(), &options, job)?;
@@ -115,6 +128,12 @@ commands! { |desk, bench, job|
     diff_by_field(before: Option<DeliveryId>, after: DeliveryId) -> FieldDiff = bench?.diff_by_field(before, after)?;
     diff_by_line(before: Option<DeliveryId>, after: DeliveryId, whole: bool) -> Vec<Row> = bench?.diff_by_line(before, after, whole)?;
 
+    pull(queue: Target) -> ImportReport = bench?.pull(&queue, job)?;
+    desk(query: String, by: Grouping) -> DeskView = bench?.desk(&query, by, job)?;
+    decide(query: String, decision: Decision) -> u64 = bench?.decide(&query, &decision, job)?;
+    export_dead_letters(query: String, file: PathBuf) -> u64 = bench?.export_dead_letters(&query, &file, job)?;
+    copy_as_curl(id: DeliveryId, url: String) -> () = desk.copy(bench?.curl(id, &url)?)?;
+
     replay(query: String) -> Run = bench?.replay(&query, job)?;
     runs() -> Vec<Run> = bench?.runs()?;
     run(run: i64) -> Run = bench?.run(run)?;
@@ -128,7 +147,12 @@ commands! { |desk, bench, job|
     create_batch(run: i64) -> Batch = bench?.create_batch(run)?;
     include(batch: i64, delivery: DeliveryId, reason: Option<String>) -> Batch = bench?.include(batch, delivery, reason.as_deref())?;
     approve_batch(batch: i64, reason: String) -> Batch = bench?.approve_batch(batch, &reason)?;
-    export_batch(batch: i64, folder: PathBuf, again: bool) -> ExportReport = bench?.export_batch(batch, &folder, again)?;
+    export_batch(batch: i64, folder: PathBuf, options: ExportOptions) -> ExportReport = bench?.export_batch(batch, &folder, &options)?;
+    verify_folder(folder: PathBuf, digest: Option<String>) -> Verification = batch::verify(&folder, digest.as_deref())?;
+    plan_send(what: Consignment, options: SendOptions) -> Plan = send::plan(Some(&bench?), &what, &options)?;
+    send_batch(what: Consignment, options: SendOptions, confirmed: usize) -> SendReport = send::send(Some(&bench?), &what, &options, confirmed, job)?;
+    pause_job(id: u32, paused: bool) -> () = desk.pause(id, paused);
+    import_results(path: PathBuf) -> ResultsReport = bench?.import_results(&path)?;
     release(batch: i64, deliveries: Vec<DeliveryId>, reason: String) -> Batch = bench?.release(batch, &deliveries, &reason)?;
     discard_batch(batch: i64) -> Batch = bench?.discard_batch(batch)?;
 }

@@ -7,9 +7,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use arboard::Clipboard;
 use hookproof_workbench::{
-    Job, Progress, Result, Workbench,
-    listen::{ListenOptions, Listener, ListenerStatus},
+    Code, Error, Job, Progress, Result, Workbench,
+    listen::{ForwardOptions, ListenOptions, Listener, ListenerStatus},
 };
 use parking_lot::Mutex;
 
@@ -23,6 +24,8 @@ pub struct Desk {
     bench: Mutex<Result<Workbench>>,
     listener: Mutex<Option<Listener>>,
     jobs: Mutex<HashMap<u32, Job>>,
+    /// On X11, what was copied lasts only as long as this does.
+    clipboard: Mutex<Option<Clipboard>>,
 }
 
 fn open(folder: Option<PathBuf>) -> Result<Workbench> {
@@ -31,7 +34,13 @@ fn open(folder: Option<PathBuf>) -> Result<Workbench> {
 
 impl Desk {
     pub fn new(home: Option<PathBuf>) -> Self {
-        Self { bench: Mutex::new(open(home.clone())), home, listener: Mutex::default(), jobs: Mutex::default() }
+        Self {
+            bench: Mutex::new(open(home.clone())),
+            home,
+            listener: Mutex::default(),
+            jobs: Mutex::default(),
+            clipboard: Mutex::default(),
+        }
     }
 
     pub fn bench(&self) -> Result<Workbench> {
@@ -54,9 +63,9 @@ impl Desk {
         self.bench().map_or(Ok(()), |bench| bench.forget_held_keys())
     }
 
-    pub fn listen(&self, port: Option<u16>) -> Result<ListenerStatus> {
+    pub fn listen(&self, port: Option<u16>, forward: Option<ForwardOptions>) -> Result<ListenerStatus> {
         self.stop_listening()?;
-        let listener = self.bench()?.listen(ListenOptions { port, ..ListenOptions::default() })?;
+        let listener = self.bench()?.listen(ListenOptions { port, forward, ..ListenOptions::default() })?;
         Ok(self.listener.lock().insert(listener).status())
     }
 
@@ -84,6 +93,15 @@ impl Desk {
 
     pub fn cancel(&self, id: u32) {
         self.jobs.lock().get(&id).inspect(|job| job.cancel());
+    }
+
+    pub fn copy(&self, text: String) -> Result<()> {
+        let copied = Clipboard::new().and_then(|clipboard| self.clipboard.lock().insert(clipboard).set_text(text));
+        copied.map_err(|error| Error::new(Code::Io, format!("The clipboard cannot be used: {error}")))
+    }
+
+    pub fn pause(&self, id: u32, paused: bool) {
+        self.jobs.lock().get(&id).inspect(|job| job.pause(paused));
     }
 
     /// Calls `changed` whenever the open workspace is written to, by this process or another. Never returns.

@@ -3,13 +3,15 @@ import { call } from "../bridge/call";
 import { useCall, usePages } from "../bridge/queries";
 import { cardRow } from "../deliveries/Deliveries";
 import type { Batch, BatchLine, ItemStatus } from "../generated";
-import { deliveries, dotted, moment, shopName } from "../kit/format";
+import { deliveries, dotted, moment, number, shopName } from "../kit/format";
 import { Button, Empty, Heading, Loaded } from "../kit/parts";
 import { PickList } from "../kit/Rows";
 import { Strip } from "../kit/Strip";
 import { NarrowedBar, Tiles } from "../kit/Tiles";
 import { ITEMS } from "../kit/vocabulary";
 import { Outcome } from "../replays/Outcome";
+import { openResults } from "../sending/Folder";
+import { openSend } from "../sending/Send";
 import { go, type RouteOf, route } from "../shell/route";
 import { attempt } from "../shell/Tasks";
 import { openApprove, openExport, openInclude, openRelease, unknowns } from "./decisions";
@@ -25,7 +27,15 @@ const HINTS: Record<ItemStatus, string> = {
   released: "free for another batch",
   succeeded: "the app has finished these",
   failed_again: "free for another batch",
+  sending: "under way",
+  acknowledged: "the target took these",
+  unknown: "sent, and not answered",
 };
+
+function why({ status, reason, card }: BatchLine) {
+  if (status === "acknowledged") return card.reason;
+  return ((status === "failed_again" || status === "unknown") && card.sent?.error) || reason;
+}
 
 export function BatchScreen({ batch, selected }: RouteOf<"batch">) {
   const [only, setOnly] = useState<ItemStatus | null>(null);
@@ -49,10 +59,10 @@ export function BatchScreen({ batch, selected }: RouteOf<"batch">) {
           label="Items"
           pages={pages}
           id={(item) => item.position}
-          text={({ card, status, reason }) => ({
-            ...cardRow(card),
-            look: ITEMS[status],
-            detail: dotted(shopName(card.shop), reason),
+          text={(item) => ({
+            ...cardRow(item.card),
+            look: ITEMS[item.status],
+            detail: dotted(shopName(item.card.shop), why(item)),
           })}
           selected={line?.position}
           onSelect={(position) => route.set({ screen: "batch", batch, selected: position })}
@@ -101,13 +111,24 @@ function Summary({ batch }: { batch: Batch }) {
             Approve…
           </Button>
         )}
+        {(items.approved || items.handed_off || items.unknown) && (
+          <Button onClick={() => openRelease(batch, [])}>Release all…</Button>
+        )}
         {(items.approved || items.handed_off) && (
-          <>
-            <Button onClick={() => openRelease(batch, [])}>Release all…</Button>
-            <Button kind={exported ? undefined : "primary"} onClick={() => openExport(batch)}>
-              {exported ? "Export again…" : "Export…"}
-            </Button>
-          </>
+          <Button onClick={() => openExport(batch)}>{exported ? "Export again…" : "Export…"}</Button>
+        )}
+        {exported && (
+          <Button kind="primary" onClick={openResults}>
+            Import results…
+          </Button>
+        )}
+        {!exported && (items.approved || items.unknown || items.failed_again) && (
+          <Button
+            kind="primary"
+            onClick={() => openSend({ batch: batch.batch }, !items.acknowledged && (items.approved ?? 0) > 1)}
+          >
+            Send…
+          </Button>
         )}
       </Heading>
       <Strip
@@ -115,15 +136,22 @@ function Summary({ batch }: { batch: Batch }) {
         stages={[
           step("Made", [dotted(batch.created_by, moment(batch.created_at)), `from run ${batch.run}`]),
           step("Approved", approval && [dotted(approval.by, moment(approval.at)), approval.reason]),
-          step("Exported", exported && [dotted(exported.by, moment(exported.at)), exported.folder]),
+          ...(exported ? [step("Exported", [dotted(exported.by, moment(exported.at)), exported.folder])] : []),
+          step("Sent", items.acknowledged ? [`${number(items.acknowledged)} acknowledged`] : null),
         ]}
       />
+      {exported && (
+        <p className="quiet loose">
+          Give the operator this digest apart from the folder: <code>{exported.digest}</code>
+        </p>
+      )}
     </>
   );
 }
 
 function Item({ batch, line }: { batch: Batch; line: BatchLine }) {
-  const { status, delivery, position, reason, waiver } = line;
+  const { status, delivery, position, waiver } = line;
+  const reason = why(line);
   const replayed = useCall("run_lines", { run: batch.run, grounds: [], after: position - 1, limit: 1 }, { keep: true })
     .data?.[0];
   const hold = () => attempt(() => call("include", { batch: batch.batch, delivery, reason: null }));
@@ -132,7 +160,7 @@ function Item({ batch, line }: { batch: Batch; line: BatchLine }) {
       <Outcome line={replayed} look={ITEMS[status]} reason={waiver ? `${reason}. Let in because: ${waiver}` : reason}>
         {status === "held" && !batch.approval && <Button onClick={() => openInclude(batch, line)}>Let in…</Button>}
         {(status === "included" || status === "ready") && <Button onClick={hold}>Hold out</Button>}
-        {(status === "approved" || status === "handed_off") && (
+        {(status === "approved" || status === "handed_off" || status === "unknown") && (
           <Button onClick={() => openRelease(batch, [delivery])}>Release…</Button>
         )}
       </Outcome>

@@ -4,9 +4,16 @@ import { Badge } from "../kit/Badge";
 import { inFull, number } from "../kit/format";
 import { Button, Empty, Heading, Loaded, Table } from "../kit/parts";
 import { ITEMS, type Look } from "../kit/vocabulary";
+import { openFolder, openResults } from "../sending/Folder";
 import { go } from "../shell/route";
 
 function stage(batch: Batch): Look {
+  const { approved, handed_off, sending, unknown, acknowledged } = batch.items;
+  if (sending) return ITEMS.sending;
+  if (acknowledged || unknown)
+    return approved || handed_off || unknown
+      ? { ...ITEMS.unknown, label: "Partly sent" }
+      : { ...ITEMS.acknowledged, label: "Sent" };
   if (batch.export) return { ...ITEMS.handed_off, label: "Exported" };
   return batch.approval ? ITEMS.approved : { label: "To approve", tone: "wary", mark: "wait" };
 }
@@ -17,7 +24,10 @@ export function Batches() {
       <Heading
         title="Batches"
         facts="A batch holds what is safe to requeue from one replay. It leaves only once a person approves it."
-      />
+      >
+        <Button onClick={openFolder}>Verify an export…</Button>
+        <Button onClick={openResults}>Import results…</Button>
+      </Heading>
       <Loaded query={useCall("batches", {})}>
         {(batches) =>
           batches.length === 0 ? (

@@ -1,13 +1,13 @@
 // The dialogs in which a person decides something about a batch. Each decision goes in the audit log.
 
-import { open } from "@tauri-apps/plugin-dialog";
 import { useState } from "react";
 import { call } from "../bridge/call";
-import { useCall } from "../bridge/queries";
-import type { Batch, BatchLine, Tally } from "../generated";
+import type { Batch, BatchLine, ExportFormat, Packing, Tally } from "../generated";
 import { FormDialog, openDialog } from "../kit/Dialog";
+import { PathField, Reason, Select } from "../kit/fields";
 import { capital, count, deliveries, number } from "../kit/format";
-import { Button, Field, Notice } from "../kit/parts";
+import { Notice } from "../kit/parts";
+import { PACKINGS } from "../sending/TargetFields";
 import { tell } from "../shell/Tasks";
 
 /** What is not known of a batch, or was overruled in it. */
@@ -17,13 +17,6 @@ export function unknowns({ may_have_run, state_unknown, overruled }: Tally) {
     state_unknown > 0 && `${count(state_unknown, "has", "have")} no baseline, so the current state is unknown`,
     overruled > 0 && `${count(overruled, "was", "were")} held, and let in`,
   ].filter((text) => text !== false);
-}
-
-function Reason() {
-  const actor = useCall("actor", {}).data;
-  return (
-    <Field label="Reason" name="reason" required hint={actor && `Recorded with the time, under the name ${actor}.`} />
-  );
 }
 
 export function openInclude({ batch }: Batch, { delivery, reason }: BatchLine) {
@@ -51,7 +44,9 @@ export function openApprove({ batch, tally }: Batch) {
       action="Approve"
       onSubmit={(field) => approve(field("reason"))}
     >
-      <p>No other batch can take them. The approval lapses for any whose object changes before the export.</p>
+      <p>
+        No other batch can take them. The approval lapses for any whose object changes before it is sent or exported.
+      </p>
       {unknowns(tally).map((text) => (
         <Notice key={text} tone="wary">
           {text}.
@@ -62,17 +57,17 @@ export function openApprove({ batch, tally }: Batch) {
   );
 }
 
-export function openRelease({ batch, tally, export: exported }: Batch, chosen: number[]) {
+export function openRelease({ batch, items, export: exported }: Batch, chosen: number[]) {
   openDialog(
     <FormDialog
-      title={`Release ${deliveries(chosen.length || tally.deliveries)}`}
+      title={`Release ${deliveries(chosen.length || (items.approved ?? 0) + (items.handed_off ?? 0) + (items.unknown ?? 0))}`}
       action="Release"
       danger
       onSubmit={(field) => call("release", { batch, deliveries: chosen, reason: field("reason") })}
     >
       <p>Another batch can then take what is released.</p>
-      {exported && (
-        <Notice tone="wary">This batch was exported. Release only what you know your app has not run.</Notice>
+      {(exported || items.unknown) && (
+        <Notice tone="wary">Some may have reached your app. Release only what you know your app has not run.</Notice>
       )}
       <Reason />
     </FormDialog>,
@@ -81,23 +76,28 @@ export function openRelease({ batch, tally, export: exported }: Batch, chosen: n
 
 export const openExport = (batch: Batch) => openDialog(<Export batch={batch} />);
 
-function Export({ batch: { batch, tally, export: earlier } }: { batch: Batch }) {
-  const [folder, setFolder] = useState("");
-  async function pick() {
-    const parent = await open({ title: "Export into", directory: true });
-    if (parent) setFolder(`${parent}/batch-${batch}`);
-  }
-  async function submit() {
-    const report = await call("export_batch", { batch, folder, again: earlier !== null });
+const FORMATS: Record<ExportFormat, string> = {
+  jsonl: "JSON Lines",
+  sqs: "JSON Lines, and SQS SendMessageBatch files",
+  sqs_fifo: "JSON Lines, and files for an SQS FIFO queue",
+  bullmq: "JSON Lines, and BullMQ jobs",
+};
+
+function Export({ batch: { batch, items, export: earlier } }: { batch: Batch }) {
+  const [format, setFormat] = useState<ExportFormat>("jsonl");
+  const [packing, setPacking] = useState<Packing>("original");
+  async function submit(folder: string) {
+    const report = await call("export_batch", { batch, folder, options: { format, packing, again: earlier !== null } });
     const lapsed = report.lapsed > 0 ? ` ${count(report.lapsed, "approval")} had lapsed.` : "";
     tell(`Exported ${deliveries(report.exported)} to ${report.folder}.${lapsed}`);
+    for (const warning of report.warnings) tell(warning, "bad");
   }
   return (
     <FormDialog
-      title={`Export ${deliveries(tally.deliveries)}`}
+      title={`Export ${deliveries((items.approved ?? 0) + (items.handed_off ?? 0))}`}
       action="Export"
       danger={earlier !== null}
-      onSubmit={submit}
+      onSubmit={(field) => submit(field("folder"))}
     >
       <p>
         The folder gets the original bytes and headers, a manifest, and the unresolved list. The bodies hold customers'
@@ -108,10 +108,11 @@ function Export({ batch: { batch, tally, export: earlier } }: { batch: Batch }) 
           This batch was exported to {earlier.folder}. Go on only if those files were lost before they were requeued.
         </Notice>
       )}
-      <Field label="Folder" name="folder" required value={folder} onChange={(event) => setFolder(event.target.value)} />
-      <div>
-        <Button onClick={pick}>Choose a folder…</Button>
-      </div>
+      <PathField label="Folder" name="folder" kind="newFolder" suggestion={`batch-${batch}`} />
+      <Select label="Format" options={FORMATS} value={format} onChange={setFormat} />
+      {format !== "jsonl" && (
+        <Select label="Each message holds" options={PACKINGS} value={packing} onChange={setPacking} />
+      )}
     </FormDialog>
   );
 }

@@ -10,12 +10,12 @@ export type Result<N extends Name> = Commands[N]["result"];
 
 interface Options {
   signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
+  onProgress?: (progress: Progress, job: number) => void;
 }
 
 let lastJob = 0;
 const watchers = new Map<number, Options["onProgress"]>();
-listen<[number, Progress]>("progress", ({ payload: [job, progress] }) => watchers.get(job)?.(progress));
+listen<[number, Progress]>("progress", ({ payload: [job, progress] }) => watchers.get(job)?.(progress, job));
 
 export async function call<N extends Name>(command: N, args: Args<N>, options: Options = {}): Promise<Result<N>> {
   const job = ++lastJob;

@@ -26,6 +26,7 @@ const SETTLED = new Set<unknown>([
   "run_lines",
   "survey",
   "fixes",
+  "usual_paces",
 ]);
 
 export function refresh() {
@@ -67,13 +68,14 @@ export function useCall<N extends Name>(command: N, args: Args<N>, { keep, ...op
 }
 
 const PAGE = 150;
-type Paged = "cards" | "run_lines" | "batch_lines";
+type Paged = "cards" | "run_lines" | "batch_lines" | "audit_log";
 
 export interface Pages<Item> {
   items: Item[];
   loading: boolean;
   error: Problem | null;
   more: () => void;
+  hasMore?: boolean;
 }
 
 /** A listing that loads as it is scrolled. `cursor` gives the place after an item. */
@@ -95,5 +97,5 @@ export function usePages<N extends Paged>(
   });
   const items = useMemo(() => query.data?.pages.flat() ?? [], [query.data]);
   const more = () => query.hasNextPage && !query.isFetchingNextPage && query.fetchNextPage();
-  return { items, loading: query.isPending, error: query.error, more };
+  return { items, loading: query.isPending, error: query.error, more, hasMore: query.hasNextPage };
 }

@@ -1,6 +1,8 @@
 // The state card.
 
 import { useCall } from "../bridge/queries";
+import { Case } from "../desk/Case";
+import type { Subject } from "../desk/subject";
 import { DiffPane } from "../diff/DiffPane";
 import type { CardDetail, Stage } from "../generated";
 import { cell } from "../kit/cell";
@@ -10,21 +12,22 @@ import { Strip, type StripStage } from "../kit/Strip";
 import { STATES } from "../kit/vocabulary";
 import { examine } from "../lab/Lab";
 import { replay } from "../replays/Replays";
+import { LastSend, openCurl, Sends } from "../sending/Sends";
 import { Body } from "./Body";
 import { Copies, DeliveryLink, Headers, History } from "./Evidence";
 import { Timeline } from "./Timeline";
 import { Verdicts } from "./Verdicts";
 
-type Tab = "body" | "headers" | "timeline" | "changes" | "copies" | "history";
+type Tab = "body" | "headers" | "timeline" | "changes" | "copies" | "sends" | "history";
 
 /** Kept from card to card, so that one can go down a list looking at the same thing. */
 const chosenTab = cell<Tab>("body");
 
-export function CardPane({ id }: { id: number }) {
+export function CardPane({ id, subject }: { id: number; subject: Subject | null }) {
   const detail = useCall("card", { id }, { keep: true });
   return (
     <article className="pane" aria-label="State card">
-      <Loaded query={detail}>{(card) => <Card card={card} />}</Loaded>
+      <Loaded query={detail}>{(card) => <Card card={card} subject={subject} />}</Loaded>
     </article>
   );
 }
@@ -43,15 +46,15 @@ function stage({ state, at, reason }: Stage): StripStage {
   };
 }
 
-function Card({ card }: { card: CardDetail }) {
-  const subject = card.parent ?? card.object;
-  const hasTimeline = subject !== null && card.state !== "isolated";
+function Card({ card, subject }: { card: CardDetail; subject: Subject | null }) {
+  const hasTimeline = (card.parent ?? card.object) !== null && card.state !== "isolated";
   const tabs: ([Tab, string] | false)[] = [
     ["body", "Body"],
     ["headers", "Headers"],
     hasTimeline && ["timeline", "Timeline"],
     card.held !== null && ["changes", "Changes"],
     card.copies !== null && card.copies.count > 1 && ["copies", `Copies (${card.copies.count})`],
+    card.sends.length > 0 && ["sends", `Sent (${card.sends.length})`],
     ["history", "History"],
   ];
   const options = tabs.filter((tab) => tab !== false);
@@ -73,6 +76,7 @@ function Card({ card }: { card: CardDetail }) {
         }
         facts={dotted(...facts, lag(card))}
       >
+        <Button onClick={() => openCurl(card.id)}>Copy as curl…</Button>
         <Button kind={card.state === "isolated" ? undefined : "primary"} onClick={() => replay(`delivery:${card.id}`)}>
           Replay in sandbox
         </Button>
@@ -83,7 +87,9 @@ function Card({ card }: { card: CardDetail }) {
         )}
       </Heading>
       <Strip label="States" stages={card.strip.map(stage)} />
+      <Case card={card} subject={subject} />
       <Notices card={card} />
+      <LastSend card={card} />
       <Verdicts card={card} />
       <Choice label="Evidence" options={options} value={tab} onChange={chosenTab.set} />
       <div className="sheet" role="tabpanel">
@@ -94,6 +100,7 @@ function Card({ card }: { card: CardDetail }) {
           <DiffPane before={card.version.against} after={card.id} titles={["Ledger then", "This delivery"]} />
         )}
         {tab === "copies" && <Copies card={card} />}
+        {tab === "sends" && <Sends card={card} />}
         {tab === "history" && <History card={card} />}
       </div>
     </>
@@ -118,8 +125,8 @@ function Notices({ card }: { card: CardDetail }) {
       {card.state === "isolated" && ["valid", "vouched"].includes(card.signature.verdict) && (
         <Notice tone="bad">{capital(card.reason)}.</Notice>
       )}
-      {card.outcome === "failed" && (
-        <Notice tone={card.state === "dead_letter" ? "bad" : "plain"}>
+      {card.outcome === "failed" && (!card.advice || card.sent) && (
+        <Notice tone="plain">
           <div className="error">
             Your app failed on it{tries}: <code>{card.error ?? `status ${card.reply_status}`}</code>
           </div>

@@ -2,6 +2,7 @@ import "./deliveries.css";
 import { useEffect } from "react";
 import { call } from "../bridge/call";
 import { useCall, usePages } from "../bridge/queries";
+import { ofDeliveries, openAssign, openResolve, useSubject } from "../desk/subject";
 import type { Explained } from "../generated";
 import { cell } from "../kit/cell";
 import { FormDialog, openDialog } from "../kit/Dialog";
@@ -10,7 +11,7 @@ import { Button, Empty, Field } from "../kit/parts";
 import { PickList, type RowText } from "../kit/Rows";
 import { STATES } from "../kit/vocabulary";
 import { replay } from "../replays/Replays";
-import { type RouteOf, route, search } from "../shell/route";
+import { DEAD_LETTERS, type RouteOf, route, search } from "../shell/route";
 import { tell } from "../shell/Tasks";
 import { CardPane } from "./CardPane";
 
@@ -42,6 +43,7 @@ export const cardRow = (card: Explained): RowText => ({
   look: STATES[card.state],
   detail: dotted(
     shopName(card.shop),
+    card.owner,
     card.signature.revoked && "revoked key",
     card.signature.verdict === "vouched" && "vouched for",
     card.reason,
@@ -56,13 +58,35 @@ export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
   // biome-ignore lint/correctness/useExhaustiveDependencies: picks belong to the query that they were made under
   useEffect(() => () => picks.set(new Set()), [query]);
   const toReplay = picked.size || total;
+  const ids = picked.size > 0 ? [...picked] : selected === undefined ? [] : [selected];
+  // Once some are resolved, the next one that is still open takes their place.
+  function after(act: string) {
+    picks.set(new Set());
+    const next = pages.items
+      .slice(pages.items.findIndex(({ id }) => id === selected))
+      .find(({ id }) => !ids.includes(id));
+    if (act === "resolve" && query.includes(DEAD_LETTERS))
+      route.set({ screen: "deliveries", query, selected: next?.id });
+  }
+  const subject = ids.length > 0 ? { ...ofDeliveries(ids), after } : null;
+  useSubject(subject);
   return (
     <div className="split">
       <section>
         <div className="bar">
           <span>{picked.size > 0 ? `${number(picked.size)} picked` : total !== undefined && deliveries(total)}</span>
           <div className="buttons">
-            {query && !pages.error && (
+            {subject && picked.size > 0 && (
+              <>
+                <Button kind="small" onClick={() => openAssign(subject)}>
+                  Assign…
+                </Button>
+                <Button kind="small" onClick={() => openResolve(subject)}>
+                  Resolve…
+                </Button>
+              </>
+            )}
+            {query && !pages.error && picked.size === 0 && (
               <Button kind="small" onClick={saveView}>
                 Save view
               </Button>
@@ -91,7 +115,7 @@ export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
           }
         />
       </section>
-      {selected !== undefined && <CardPane id={selected} />}
+      {selected !== undefined && <CardPane id={selected} subject={subject} />}
     </div>
   );
 }

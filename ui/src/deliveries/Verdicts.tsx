@@ -8,7 +8,7 @@ import { openVouch } from "../import/Vouch";
 import { Badge } from "../kit/Badge";
 import { closeDialog, Modal, openDialog } from "../kit/Dialog";
 import { moment } from "../kit/format";
-import { Button, Loaded, Table } from "../kit/parts";
+import { Button, Loaded, Pairs, Table } from "../kit/parts";
 import { DEDUP, KEYS, type Look, NOT_REACHED, VERDICTS, VERSIONS } from "../kit/vocabulary";
 import { examine } from "../lab/Lab";
 import { openAddKey } from "../settings/Keys";
@@ -37,21 +37,7 @@ function Verdict({
   );
 }
 
-function Facts({ facts }: { facts: Record<string, ReactNode> }) {
-  return (
-    <dl className="facts mono">
-      {Object.entries(facts).map(
-        ([name, value]) =>
-          value && (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd title={typeof value === "string" ? value : undefined}>{value}</dd>
-            </div>
-          ),
-      )}
-    </dl>
-  );
-}
+const Facts = ({ facts }: { facts: Record<string, ReactNode> }) => <Pairs className="facts mono" pairs={facts} />;
 
 function versionOf({ version, triggered_at }: Card) {
   const time = version.updated_at ?? triggered_at;

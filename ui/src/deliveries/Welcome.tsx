@@ -2,6 +2,7 @@ import { ClipboardPaste, FolderOpen, Radio, Sparkles } from "lucide-react";
 import { useCall } from "../bridge/queries";
 import { openImport, openPaste } from "../import/Import";
 import { Button, Notice } from "../kit/parts";
+import { openPull } from "../sending/Pull";
 import { openAddKey } from "../settings/Keys";
 import { openListener } from "../shell/Listener";
 import { openDemo } from "../shell/workspace";
@@ -30,6 +31,13 @@ export function Welcome({ hasKey }: { hasKey: boolean }) {
           </button>
         ))}
       </div>
+      <p className="quiet">
+        Are the failures in BullMQ or SQS?{" "}
+        <Button kind="link" onClick={openPull}>
+          Pull them from the queue
+        </Button>
+        .
+      </p>
       {listener && <Notice tone="good">Waiting for the first delivery at {listener.url}</Notice>}
       {!hasKey && (
         <Notice tone="plain">

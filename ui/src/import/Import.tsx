@@ -7,9 +7,10 @@ import { useCall } from "../bridge/queries";
 import type { ImportOptions, Input, Question } from "../generated";
 import { closeDialog, FormDialog, openDialog } from "../kit/Dialog";
 import { count } from "../kit/format";
-import { Button, Field, Notice, Trouble } from "../kit/parts";
+import { Button, Field, Notice, Trouble, Warnings } from "../kit/parts";
 import { useSettled } from "../kit/useSettled";
 import { examine } from "../lab/Lab";
+import { openPull } from "../sending/Pull";
 import { route, search } from "../shell/route";
 import { attempt, track } from "../shell/Tasks";
 import { Report } from "./Report";
@@ -48,11 +49,7 @@ function ImportForm({ title, input, children }: { title: string; input: Input | 
       {children}
       {settled && <Trouble problem={surveyed.error} />}
       {forms.length > 0 && <Notice tone="good">Read as {forms.join("; ")}.</Notice>}
-      {survey?.warnings.map((warning) => (
-        <Notice key={warning} tone="wary">
-          {warning}
-        </Notice>
-      ))}
+      <Warnings warnings={survey?.warnings ?? []} />
       {survey && firstRejection && (
         <Notice tone="wary">
           {count(survey.rejected, "record")} near the start cannot be read. At line {firstRejection.line},{" "}
@@ -115,9 +112,15 @@ function FromFiles({ dropped }: { dropped: string[] }) {
           <Button onClick={() => pick(false)}>Choose files…</Button>
           <Button onClick={() => pick(true)}>Choose a folder…</Button>
         </div>
-        <Button kind="link" onClick={openPaste}>
-          Paste instead
-        </Button>
+        <div className="buttons">
+          <Button kind="link" onClick={openPull}>
+            Pull from a queue
+          </Button>
+          <span className="quiet">or</span>
+          <Button kind="link" onClick={openPaste}>
+            Paste instead
+          </Button>
+        </div>
       </div>
     </ImportForm>
   );

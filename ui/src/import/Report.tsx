@@ -1,7 +1,7 @@
 import type { ImportReport } from "../generated";
 import { closeDialog, Modal } from "../kit/Dialog";
 import { count, deliveries, dotted, number } from "../kit/format";
-import { Button, Notice, Table } from "../kit/parts";
+import { Button, Notice, Table, Warnings } from "../kit/parts";
 import { Tiles } from "../kit/Tiles";
 import { STATES } from "../kit/vocabulary";
 import { openRecover } from "../lab/Recover";
@@ -33,11 +33,7 @@ export function Report({ report }: { report: ImportReport }) {
             onChoose={(state) => show(`import:${report.import} state:${state}`)}
           />
         )}
-        {report.warnings.map((warning) => (
-          <Notice key={warning} tone="wary">
-            {warning}
-          </Notice>
-        ))}
+        <Warnings warnings={report.warnings} />
         {report.mismatched > 0 && (
           <Notice tone="plain">
             {count(report.mismatched, "signature does", "signatures do")} not match. If a logger changed the bodies, the
@@ -59,7 +55,7 @@ export function Report({ report }: { report: ImportReport }) {
           </Notice>
         )}
         {report.rejected > 0 && (
-          <div style={{ maxHeight: 240, overflow: "auto" }}>
+          <div className="bounded">
             <Table titles={["File", "Line", "Why it was rejected"]}>
               {report.rejections.map(({ file, line, reason }) => (
                 <tr key={`${file}:${line}:${reason}`}>

@@ -80,3 +80,19 @@ export function FormDialog({ title, action, dismiss = "Cancel", danger, wide, on
     </Modal>
   );
 }
+
+/** A dialog that only tells. `actions` stand beside Close. */
+export function Sheet({ title, actions, children }: { title: string; actions?: ReactNode; children: ReactNode }) {
+  return (
+    <Modal label={title} className="wide">
+      <form>
+        <h2 className="loose">{title}</h2>
+        {children}
+        <div className="buttons">
+          <Button onClick={closeDialog}>Close</Button>
+          {actions}
+        </div>
+      </form>
+    </Modal>
+  );
+}

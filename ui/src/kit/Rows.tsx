@@ -53,6 +53,8 @@ interface ListProps<Item> {
   text: (item: Item) => RowText;
   selected: number | undefined;
   onSelect: (id: number) => void;
+  /** By Enter or a double click. */
+  onOpen?: () => void;
   /** Rows picked for a bulk action, by Ctrl-click, Shift-click or the space bar. */
   picked?: ReadonlySet<number>;
   onPick?: (picked: Set<number>) => void;
@@ -62,7 +64,8 @@ interface ListProps<Item> {
 const ROW = 54;
 const STEPS: Record<string, number> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: 12, PageUp: -12, Home: -1e9 };
 
-export function PickList<Item>({ label, pages, id, text, selected, onSelect, picked, onPick, empty }: ListProps<Item>) {
+export function PickList<Item>(props: ListProps<Item>) {
+  const { label, pages, id, text, selected, onSelect, onOpen, picked, onPick, empty } = props;
   const { items, more } = pages;
   const scroller = useRef<HTMLDivElement>(null);
   const rows = useVirtualizer({
@@ -80,6 +83,11 @@ export function PickList<Item>({ label, pages, id, text, selected, onSelect, pic
   useEffect(() => {
     if (selected === undefined && first !== undefined) onSelect(first);
   });
+  // A list that has just come into view takes the keys, unless someone is typing.
+  useEffect(() => {
+    if (!document.activeElement?.matches("input, textarea, dialog *, [role=tab]")) scroller.current?.focus();
+  }, []);
+
   const place = items.findIndex((item) => id(item) === selected);
 
   function toggle(item: number) {
@@ -101,6 +109,7 @@ export function PickList<Item>({ label, pages, id, text, selected, onSelect, pic
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (step) choose(Math.max(0, Math.min(items.length - 1, place + step)), event);
     else if (event.key === " " && selected !== undefined) toggle(selected);
+    else if (event.key === "Enter" && onOpen) onOpen();
     else if (event.key === "Escape") onPick?.(new Set());
     else return;
     event.preventDefault();
@@ -119,6 +128,7 @@ export function PickList<Item>({ label, pages, id, text, selected, onSelect, pic
       aria-activedescendant={place < 0 ? undefined : `row-${selected}`}
       tabIndex={0}
       onKeyDown={onKeyDown}
+      onDoubleClick={onOpen}
     >
       <div style={{ height: rows.getTotalSize() }}>
         {visible.map(({ index, start }) => {

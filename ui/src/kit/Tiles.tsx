@@ -24,7 +24,7 @@ interface Props<Word extends string> {
   hint?: (word: Word) => string;
   chosen?: Word | null;
   /** Gets nothing when the chosen one is clicked again. */
-  onChoose: (word: Word | null) => void;
+  onChoose?: (word: Word | null) => void;
 }
 
 export function Tiles<Word extends string>({ counts, looks, hint, chosen, onChoose }: Props<Word>) {
@@ -36,7 +36,8 @@ export function Tiles<Word extends string>({ counts, looks, hint, chosen, onChoo
           type="button"
           className="panel"
           aria-pressed={word === chosen}
-          onClick={() => onChoose(word === chosen ? null : word)}
+          disabled={!onChoose}
+          onClick={() => onChoose?.(word === chosen ? null : word)}
         >
           <b>{number(total)}</b>
           <Badge look={looks[word]} />

@@ -118,3 +118,28 @@ export function Field({ label, hint, ...rest }: ComponentProps<"input"> & { labe
     </label>
   );
 }
+
+/** Names and their values. One with no value is left out. */
+export function Pairs({ pairs, className = "pairs" }: { pairs: Record<string, ReactNode>; className?: string }) {
+  return (
+    <dl className={className}>
+      {Object.entries(pairs).map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd title={typeof value === "string" ? value : undefined}>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
+
+export function Warnings({ warnings }: { warnings: string[] }) {
+  return warnings.map((warning) => (
+    <Notice key={warning} tone="wary">
+      {warning}
+    </Notice>
+  ));
+}

@@ -6,6 +6,8 @@ import type {
   Ground,
   ItemStatus,
   KeyStatus,
+  Reception,
+  Safety,
   State,
   Verdict,
   VersionDecision,
@@ -76,6 +78,7 @@ export const GROUNDS: Record<Ground, Look & { hint: string }> = {
   succeeded: { ...look("Already done", "plain", "skip"), hint: "left out: the app finished it" },
   taken: { ...look("Repeat", "plain", "skip"), hint: "left out: would run twice" },
   moved: { ...look("Moved", "wary", "skip"), hint: "left out: replay again" },
+  resolved: { ...look("Resolved", "plain", "skip"), hint: "left out: a person closed it" },
 };
 
 export const ITEMS: Record<ItemStatus, Look> = {
@@ -89,6 +92,9 @@ export const ITEMS: Record<ItemStatus, Look> = {
   released: look("Released", "plain", "skip"),
   succeeded: look("Succeeded", "good", "check"),
   failed_again: look("Failed again", "bad", "alert"),
+  sending: look("Sending", "plain", "wait"),
+  acknowledged: look("Acknowledged", "good", "check"),
+  unknown: look("Unknown", "wary", "question"),
 };
 
 export const EFFECTS: Record<EffectStatus, Look> = {
@@ -102,4 +108,17 @@ export const KEYS: Record<KeyStatus, Look> = {
   live: look("Live", "good", "check"),
   retired: look("Retired", "plain", "pause"),
   revoked: look("Revoked", "bad", "cross"),
+};
+
+export const RECEPTIONS: Record<Reception, Look> = {
+  acknowledged: ITEMS.acknowledged,
+  failed: look("Failed", "bad", "cross"),
+  unknown: ITEMS.unknown,
+};
+
+export const SAFETY: Record<Safety, Look> = {
+  safe: look("Safe", "good", "check"),
+  may_repeat: look("May repeat", "wary", "question"),
+  unsafe: look("Not safe", "bad", "cross"),
+  needless: look("No use", "plain", "skip"),
 };

@@ -51,7 +51,7 @@ export function Compare({ first, second }: RouteOf<"compare">) {
   );
 }
 
-function Side({ line }: { line: RunLine | null }) {
+export function Side({ line }: { line: RunLine | null }) {
   return (
     <td className="loose">
       {line && <Badge look={GROUNDS[line.ground]} />} <span className="quiet">{line?.reason ?? "not in this run"}</span>

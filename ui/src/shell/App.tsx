@@ -1,9 +1,11 @@
 import "./shell.css";
+import { Audit } from "../audit/Audit";
 import { Batches } from "../batches/Batches";
 import { BatchScreen } from "../batches/BatchScreen";
 import { useCall } from "../bridge/queries";
 import { Deliveries } from "../deliveries/Deliveries";
 import { Welcome } from "../deliveries/Welcome";
+import { Desk } from "../desk/Desk";
 import type { Overview } from "../generated";
 import { DropTarget, openImport } from "../import/Import";
 import { DialogHost } from "../kit/Dialog";
@@ -26,6 +28,10 @@ function Screen({ overview }: { overview: Overview }) {
   switch (now.screen) {
     case "deliveries":
       return overview.deliveries === 0 ? <Welcome hasKey={overview.keys > 0} /> : <Deliveries {...now} />;
+    case "desk":
+      return <Desk {...now} />;
+    case "audit":
+      return <Audit />;
     case "lab":
       return <Lab />;
     case "replays":

@@ -34,13 +34,14 @@ function completions(typed: QueryWord | undefined, fields: QueryField[]): Comple
 
 function apply(query: string) {
   const now = route.get();
-  if (now.screen !== "deliveries") search(query);
+  if (now.screen === "desk") route.set({ ...now, query });
+  else if (now.screen !== "deliveries") search(query);
   else if (now.query !== query) route.set({ screen: "deliveries", query });
 }
 
 export function SearchBox() {
   const now = route.useValue();
-  const applied = now.screen === "deliveries" ? now.query : "";
+  const applied = "query" in now ? now.query : "";
   const [draft, setDraft] = useState<string | null>(null);
   const [open, setOpen] = useState(false);
   const [active, setActive] = useState(-1);
@@ -104,7 +105,11 @@ export function SearchBox() {
           aria-expanded={offers.length > 0}
           aria-controls="completions"
           aria-activedescendant={active < 0 ? undefined : `completion-${active}`}
-          placeholder="Order number, id, shop, error or any text"
+          placeholder={
+            now.screen === "desk"
+              ? "Narrow the dead letters by shop, topic, owner or any text"
+              : "Order number, id, shop, error or any text"
+          }
           autoComplete="off"
           spellCheck={false}
           value={text}

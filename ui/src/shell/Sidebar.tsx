@@ -3,7 +3,7 @@ import { call } from "../bridge/call";
 import type { Overview } from "../generated";
 import { number } from "../kit/format";
 import { Button } from "../kit/parts";
-import { DEAD_LETTERS, go, type Route, route } from "./route";
+import { DEAD_LETTERS, DESK, go, type Route, route } from "./route";
 import { attempt } from "./Tasks";
 import { leaveDemo } from "./workspace";
 
@@ -15,9 +15,11 @@ const SECTION: Partial<Record<Route["screen"], Route["screen"]>> = {
 
 export function Sidebar({ overview }: { overview: Overview }) {
   const now = route.useValue();
-  const named = [DEAD_LETTERS, "state:isolated", "state:reconcile", ...overview.views.map((view) => view.query)];
+  const named = ["state:isolated", "state:reconcile", ...overview.views.map((view) => view.query)];
 
   function isCurrent(to: Route) {
+    if (now.screen === "deliveries" && now.query.startsWith(DEAD_LETTERS) && !named.includes(now.query))
+      return to.screen === "desk";
     if (to.screen !== "deliveries" || now.screen !== "deliveries")
       return to.screen === (SECTION[now.screen] ?? now.screen);
     return to.query === (named.includes(now.query) ? now.query : "");
@@ -35,7 +37,7 @@ export function Sidebar({ overview }: { overview: Overview }) {
       <strong className="brand">Hookproof</strong>
       {item("Deliveries", list(""), overview.deliveries)}
       {item("Signature lab", { screen: "lab" })}
-      {item("Dead letters", list(DEAD_LETTERS), overview.dead_letters)}
+      {item("Dead letters", DESK, overview.dead_letters)}
       {item("Isolated", list("state:isolated"), overview.isolated)}
       {item("To reconcile", list("state:reconcile"), overview.to_reconcile)}
       {item("Replays", { screen: "replays" }, overview.runs)}
@@ -65,6 +67,7 @@ export function Sidebar({ overview }: { overview: Overview }) {
           </Button>
         </div>
       )}
+      {item("Audit log", { screen: "audit" })}
       {item("Keys and settings", { screen: "settings", tab: "keys" })}
     </nav>
   );

@@ -14,6 +14,8 @@ interface Task {
   tone?: Tone;
   progress?: Progress;
   cancel?: () => void;
+  job?: number;
+  paused?: boolean;
 }
 
 const tasks = cell<Task[]>([]);
@@ -39,7 +41,10 @@ export async function track<N extends Name>(text: string, command: N, args: Args
   };
   tasks.set([...tasks.get(), { id, text, cancel }]);
   try {
-    return await call(command, args, { signal: stop.signal, onProgress: (progress) => change(id, { progress }) });
+    return await call(command, args, {
+      signal: stop.signal,
+      onProgress: (progress, job) => change(id, { progress, job }),
+    });
   } finally {
     dismiss(id);
     refresh();
@@ -63,6 +68,7 @@ const PHASES: Record<Phase, string> = {
   judging: "Judged",
   replaying: "Replayed",
   checking: "Checked",
+  sending: "Sent",
 };
 
 function describe({ phase, done, total }: Progress) {
@@ -73,10 +79,22 @@ function describe({ phase, done, total }: Progress) {
 export function Tasks() {
   return (
     <div className="tasks" aria-live="polite">
-      {tasks.useValue().map(({ id, text, tone, progress, cancel }) => (
+      {tasks.useValue().map(({ id, text, tone, progress, cancel, job, paused }) => (
         <div key={id} className={tone ? `task told ${tone}` : "task working"}>
           <div className="bar">
-            <span className="loose">{tone ? text : `${text}…`}</span>
+            <span className="loose" style={{ flex: 1 }}>
+              {tone ? text : paused && cancel ? "Paused" : `${text}…`}
+            </span>
+            {cancel && job !== undefined && progress?.phase === "sending" && (
+              <Button
+                kind="small"
+                onClick={() =>
+                  call("pause_job", { id: job, paused: !paused }).then(() => change(id, { paused: !paused }))
+                }
+              >
+                {paused ? "Resume" : "Pause"}
+              </Button>
+            )}
             {cancel && (
               <Button kind="small" onClick={cancel}>
                 Cancel

@@ -2,13 +2,17 @@
 
 import { useEffect } from "react";
 import { replaySelection, saveView } from "../deliveries/Deliveries";
+import { groupByNext } from "../desk/Desk";
+import { onSubject, openAssign, openNote, openReopen, openResolve, requeue } from "../desk/subject";
 import { openImport, openPaste } from "../import/Import";
 import { isDialogOpen, openDialog } from "../kit/Dialog";
 import { openRecover } from "../lab/Recover";
+import { openFolder, openResults } from "../sending/Folder";
+import { openPull } from "../sending/Pull";
 import { openAddKey } from "../settings/Keys";
 import { openListener } from "./Listener";
 import { Palette } from "./Palette";
-import { DEAD_LETTERS, go, goBack, search } from "./route";
+import { DESK, go, goBack, search } from "./route";
 import { isDark, setTheme } from "./theme";
 import { openDemo, pickWorkspace } from "./workspace";
 
@@ -32,7 +36,18 @@ const ACTIONS: Action[] = [
   { title: "Save this search as a view", keys: "Mod+S", run: () => saveView() },
   { title: "Add a key", run: () => openAddKey() },
   { title: "Go to deliveries", keys: "Mod+1", run: () => search("") },
-  { title: "Go to dead letters", keys: "Mod+2", run: () => search(DEAD_LETTERS) },
+  { title: "Go to dead letters", keys: "Mod+2", run: () => go(DESK) },
+  { title: "Pull dead letters from a queue", run: () => openPull() },
+  { title: "Group the dead letters another way", keys: "G", run: () => groupByNext() },
+  { title: "Replay the selection, to requeue it", keys: "R", run: () => onSubject(requeue) },
+  { title: "Assign the selection", keys: "A", run: () => onSubject(openAssign) },
+  { title: "Write a note on the selection", keys: "N", run: () => onSubject(openNote) },
+  { title: "Resolve the selection", keys: "E", run: () => onSubject(openResolve) },
+  { title: "Reopen the selection", run: () => onSubject(openReopen) },
+  { title: "Verify and send an exported batch", run: () => openFolder() },
+  { title: "Import a batch's results", run: () => openResults() },
+  { title: "Edit the rules", run: () => go({ screen: "settings", tab: "rules" }) },
+  { title: "Go to the audit log", run: () => go({ screen: "audit" }) },
   { title: "Go to replays", keys: "Mod+3", run: () => go({ screen: "replays" }) },
   { title: "Go to batches", keys: "Mod+4", run: () => go({ screen: "batches" }) },
   { title: "Go to the signature lab", keys: "Mod+5", run: () => go({ screen: "lab" }) },

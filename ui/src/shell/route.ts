@@ -1,11 +1,14 @@
 // Where the window is, and the way back.
 
+import type { Grouping } from "../generated";
 import { cell } from "../kit/cell";
 
-export type SettingsTab = "keys" | "workspace" | "rules" | "audit";
+export type SettingsTab = "keys" | "workspace" | "rules";
 
 export type Route =
   | { screen: "deliveries"; query: string; selected?: number }
+  | { screen: "desk"; query: string; by: Grouping; group?: string }
+  | { screen: "audit" }
   | { screen: "lab" }
   | { screen: "replays" }
   | { screen: "run"; run: number; selected?: number }
@@ -17,6 +20,8 @@ export type Route =
 export type RouteOf<Screen> = Extract<Route, { screen: Screen }>;
 
 export const DEAD_LETTERS = "state:dead_letter";
+export const DESK: Route = { screen: "desk", query: "", by: "cause" };
+
 export const route = cell<Route>({ screen: "deliveries", query: "" });
 const trail: Route[] = [];
 

@@ -6,7 +6,8 @@ use secrecy::ExposeSecret;
 
 use crate::{
     digest::{Digest, Digester},
-    headers::{self, Header},
+    headers::Header,
+    message::{Credentials, Message},
     scrub,
     signature::Keyring,
     time::Timestamp,
@@ -63,6 +64,7 @@ pub struct Capture {
     pub parsed: bool,
     /// The queues' envelopes that it came in, the outermost first.
     pub envelope: Vec<Layer>,
+    pub message: Option<Box<Message>>,
 }
 
 impl Capture {
@@ -78,7 +80,18 @@ impl Capture {
 
     /// Removes what must not be stored: values of headers off the allow-list, tokens, and the secrets of `keys`.
     pub fn drop_credentials(&mut self, added_headers: &[String], keys: &Keyring) {
-        headers::withhold(&mut self.headers, added_headers);
+        let secrets = keys.0.iter().map(|(_, signer)| signer.secret().expose_secret());
+        let secrets: Vec<_> = secrets.filter(|secret| secret.len() >= SHORTEST_SECRET).collect();
+        if let Some(message) = self.message.take() {
+            let withheld = self.headers.iter().filter(|header| !header.is_kept(added_headers));
+            let credentials = Credentials {
+                body: self.body.as_deref().unwrap_or_default(),
+                names: withheld.clone().map(|header| header.name.as_str()).collect(),
+                values: withheld.filter_map(|header| header.value.as_deref()).chain(secrets.iter().copied()).collect(),
+            };
+            self.message = message.without(&credentials).map(Box::new);
+        }
+        self.headers.iter_mut().filter(|header| !header.is_kept(added_headers)).for_each(|header| header.value = None);
         self.url = self.url.as_deref().map(scrub::url);
         let values = self.headers.iter_mut().filter_map(|header| header.value.as_mut());
         let wrappings = self.envelope.iter_mut().flat_map(|layer| &mut layer.fields).map(|(_, value)| value);
@@ -86,9 +99,8 @@ impl Capture {
             if let Cow::Owned(scrubbed) = scrub::text(text) {
                 *text = scrubbed;
             }
-            for (_, signer) in &keys.0 {
-                let secret = signer.secret().expose_secret();
-                if secret.len() >= SHORTEST_SECRET && text.contains(secret) {
+            for secret in &secrets {
+                if text.contains(secret) {
                     *text = text.replace(secret, scrub::DROPPED);
                 }
             }
@@ -96,7 +108,8 @@ impl Capture {
     }
 
     /// Equal for two readings of one record: its ref, time, headers (in any order or case), body and outcome.
-    /// Attempts are left out, because a queue counts each look at a message.
+    /// Attempts are left out, because a queue counts each look at a message. A job that has failed anew is
+    /// a new record.
     pub fn fingerprint(&self, body: Option<Digest>) -> i64 {
         let mut headers: Vec<_> = (self.headers.iter())
             .map(|header| {
@@ -110,6 +123,9 @@ impl Capture {
         digester.part(body.unwrap_or_default().0);
         digester.part([self.outcome().code()]);
         digester.part(self.error.as_deref().unwrap_or_default());
+        if let Some(failed_at) = self.message.as_ref().and_then(|message| message.failed_at()) {
+            digester.part(failed_at.0.to_le_bytes());
+        }
         for (name, value) in headers {
             digester.part(name);
             digester.part(value.unwrap_or_default());

@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 use crate::{
     DeliveryId,
+    attempt::Sent,
     capture::Outcome,
     dedup::DedupDecision,
     digest::{Digest, Token},
@@ -48,6 +49,11 @@ pub struct Card {
     pub version: Version,
     pub failure: Option<Failure>,
     pub flags: Vec<Flag>,
+    /// Absent unless Hookproof has tried to forward or requeue it.
+    pub sent: Option<Sent>,
+    pub owner: Option<String>,
+    /// A person's reason for resolving it.
+    pub resolution: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -102,6 +108,26 @@ impl Card {
 
     pub fn failure_class(&self) -> Option<FailureClass> {
         self.failure.map(|failure| failure.class)
+    }
+
+    /// Hookproof's own last error in sending it, or else the app's.
+    pub fn last_error(&self) -> Option<&str> {
+        self.sent.as_ref().and_then(|sent| sent.error.as_deref()).or(self.error.as_deref())
+    }
+
+    /// The app's attempts and Hookproof's own, if there is word of any.
+    pub fn all_attempts(&self) -> Option<u32> {
+        let captured = self.attempts.or((self.outcome == Outcome::Failed).then_some(1));
+        [captured, self.sent.as_ref().map(|sent| sent.tries)].into_iter().flatten().reduce(u32::saturating_add)
+    }
+
+    /// What its sending is kept in order with: its parent, its object, or else its own copies.
+    pub fn subject(&self) -> String {
+        match (self.parent.as_ref().or(self.object.as_ref()), &self.webhook_id) {
+            (Some(object), _) => format!("{}/{}", crate::rules::snake_case(&object.kind), object.id),
+            (None, Some(webhook_id)) => webhook_id.clone(),
+            (None, None) => self.id.to_string(),
+        }
     }
 
     /// Where it stands in time: when it arrived or, if its source did not say, when it was stored.

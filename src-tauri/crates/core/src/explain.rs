@@ -49,7 +49,8 @@ pub fn grouped(number: i64) -> String {
 pub fn reason(card: &Card) -> String {
     match (card.state, card.failure_class(), card.version.decision) {
         (state, ..) if state.is_pending() => "stored, and waiting to be judged".into(),
-        (State::Resolved, ..) => "failed, but a later copy succeeded".into(),
+        (State::Resolved, ..) => card.resolution.clone().unwrap_or("failed, but a later copy succeeded".into()),
+        (State::Replayed, ..) => "sent again, and acknowledged".into(),
         (_, Some(class), _) => failure(card, class),
         (.., None) => match card.dedup.original {
             Some(original) => format!("duplicate of delivery {original}"),
@@ -86,13 +87,12 @@ fn failure(card: &Card, class: FailureClass) -> String {
         FailureClass::TooLarge => format!("body over {} MiB, not kept", BODY_LIMIT >> 20),
         FailureClass::InvalidPayload => payload_flaw(card.payload).into(),
         _ => {
-            let first_line = card.error.as_deref().and_then(|error| error.lines().find(|line| !line.trim().is_empty()));
-            let what = match (first_line, card.reply_status) {
-                (Some(line), _) => line.trim().chars().take(ERROR_EXCERPT).collect(),
+            let what = match (crate::cause::first_line(card.last_error()), card.reply_status) {
+                (Some(line), _) => line.chars().take(ERROR_EXCERPT).collect(),
                 (None, Some(status)) => format!("the app answered {status}"),
                 (None, None) => "the app failed on it".to_owned(),
             };
-            match card.attempts {
+            match card.all_attempts() {
                 Some(attempts @ 2..) => format!("{what}, {attempts} attempts"),
                 _ => what,
             }
@@ -203,6 +203,7 @@ fn version_not_reached(card: &Card) -> String {
         (state, _) if state.is_pending() => "Not checked yet.".into(),
         (State::Isolated, _) => "Not checked: an isolated delivery never touches the ledger.".into(),
         (_, Some(FailureClass::InvalidPayload)) => format!("Not checked: {}.", payload_flaw(card.payload)),
+        (State::Resolved, _) if card.resolution.is_some() => "Not applied: it failed, and a person resolved it.".into(),
         (State::Resolved, _) => "Not applied: this copy failed, and a later one succeeded.".into(),
         (_, Some(_)) => "Not applied, because the app failed on it. A replay shows what it would change.".into(),
         (_, None) => "Not checked: a duplicate changes nothing.".into(),

@@ -20,6 +20,11 @@ impl Header {
         after(after(&self.name, "x-").unwrap_or(&self.name), "shopify-")
     }
 
+    /// Whether the value is on the allow-list, or among the `added` names.
+    pub fn is_kept(&self, added: &[String]) -> bool {
+        self.is_always_kept() || added.iter().any(|name| self.name.eq_ignore_ascii_case(name))
+    }
+
     /// Whether the value is stored in every workspace, whatever a user has added to the list.
     pub fn is_always_kept(&self) -> bool {
         match self.shopify_name() {
@@ -70,13 +75,4 @@ fn ends_with(name: &str, ending: &str) -> bool {
 /// The first value of the header with this name, in any case.
 pub fn find<'a>(headers: &'a [Header], name: &str) -> Option<&'a str> {
     headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))?.value.as_deref()
-}
-
-/// Forgets each value that is neither on the allow-list nor among the `added` names.
-pub fn withhold(headers: &mut [Header], added: &[String]) {
-    for header in headers.iter_mut().filter(|header| !header.is_always_kept()) {
-        if !added.iter().any(|name| header.name.eq_ignore_ascii_case(name)) {
-            header.value = None;
-        }
-    }
 }

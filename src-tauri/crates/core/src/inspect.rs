@@ -88,6 +88,9 @@ pub fn inspect(
         version: Version::default(),
         failure: stop.map(|class| Failure { class }),
         flags: Vec::new(),
+        sent: None,
+        owner: None,
+        resolution: None,
     };
     if let Ok(reading) = reading {
         (card.object, card.parent, card.label) = (Some(reading.object), reading.parent, reading.label);

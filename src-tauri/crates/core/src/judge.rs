@@ -67,11 +67,7 @@ pub fn judge<L: Ledger>(card: &mut Card, attempt: Attempt, ledger: &mut L) -> Re
         }
     } else if outcome == Outcome::Failed {
         dead_letter(card, failure::classify(card.error.as_deref(), card.reply_status));
-    } else if let (Some(shop), Some(object), Some(candidate)) = (&card.shop, &card.object, card.candidate()) {
-        let mut state = ledger.object(shop, object)?;
-        card.version.against = state.current().map(|current| current.delivery);
-        let decision = state.admit(candidate);
-        ledger.put_object(shop, object, state)?;
+    } else if let Some(decision) = admit(card, ledger)? {
         settle(card, decision);
     } else if card.payload == Payload::Xml {
         settle(card, VersionDecision::Reconcile);
@@ -81,6 +77,37 @@ pub fn judge<L: Ledger>(card: &mut Card, attempt: Attempt, ledger: &mut L) -> Re
 
     let progress = Progress { committed: card.version.decision.is_some(), succeeded: outcome == Outcome::Succeeded };
     ledger.put_seen(&identity, &body, seen.first.unwrap_or(card.id), seen.same_body.merge(progress))
+}
+
+/// Commits a delivery that failed at first, and that its target has now acknowledged.
+pub fn commit_late<L: Ledger>(card: &mut Card, ledger: &mut L) -> Result<(), L::Error> {
+    let (None, Some(identity), Some(body)) = (card.version.decision, card.identity(), card.body_sha256) else {
+        return Ok(());
+    };
+    let Some(decision) = admit(card, ledger)? else { return Ok(()) };
+    card.version.decision = Some(decision);
+    let seen = ledger.seen(&identity, &body)?;
+    ledger.put_seen(&identity, &body, seen.first.unwrap_or(card.id), Progress { committed: true, ..seen.same_body })
+}
+
+/// Offers a card's object to the ledger, if it has one.
+fn admit<L: Ledger>(card: &mut Card, ledger: &mut L) -> Result<Option<VersionDecision>, L::Error> {
+    let (Some(shop), Some(object), Some(candidate)) = (&card.shop, &card.object, card.candidate()) else {
+        return Ok(None);
+    };
+    let mut state = ledger.object(shop, object)?;
+    card.version.against = state.current().map(|current| current.delivery);
+    let decision = state.admit(candidate);
+    ledger.put_object(shop, object, state).map(|()| Some(decision))
+}
+
+/// The state that a version decision gives. A duplicate has none.
+pub fn resting_state(decision: Option<VersionDecision>) -> State {
+    match decision {
+        Some(VersionDecision::Applied | VersionDecision::Unchanged) => State::Processed,
+        Some(VersionDecision::Stale) | None => State::Skipped,
+        Some(VersionDecision::Reconcile) => State::Reconcile,
+    }
 }
 
 /// Whether this judged card resolves the dead letters among its earlier copies with the same bytes.
@@ -94,9 +121,5 @@ fn dead_letter(card: &mut Card, class: FailureClass) {
 
 fn settle(card: &mut Card, decision: VersionDecision) {
     card.version.decision = Some(decision);
-    card.state = match decision {
-        VersionDecision::Applied | VersionDecision::Unchanged => State::Processed,
-        VersionDecision::Stale => State::Skipped,
-        VersionDecision::Reconcile => State::Reconcile,
-    };
+    card.state = resting_state(Some(decision));
 }

@@ -3,8 +3,11 @@
 //! A delivery is first [inspected](inspect::inspect) on its own (signature, envelope, payload), which can run on any
 //! thread, and then [judged](judge::judge) against a ledger. The listener, import and replay all take these two steps.
 
+pub mod advice;
+pub mod attempt;
 pub mod capture;
 pub mod card;
+pub mod cause;
 pub mod dedup;
 pub mod diagnosis;
 pub mod diff;
@@ -18,11 +21,13 @@ pub mod headers;
 pub mod inspect;
 pub mod json;
 pub mod judge;
+pub mod message;
 pub mod payload;
 pub mod query;
 pub mod review;
 pub mod rules;
 pub mod sandbox;
+pub mod schedule;
 pub mod scrub;
 pub mod signature;
 pub mod state;

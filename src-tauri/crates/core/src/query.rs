@@ -42,6 +42,12 @@ pub enum Test {
     /// A range of delivery numbers, both ends included.
     Delivery(i64, i64),
     Import(i64),
+    /// The key of a [`crate::cause::Cause`].
+    Cause(String),
+    /// Nobody, when absent.
+    Owner(Option<String>),
+    /// Reserved by this approved batch, or by any.
+    Batch(Option<i64>),
     Text(String),
 }
 
@@ -100,11 +106,34 @@ const FIELDS: &[Field] = &[
     (&["key"], "the label of the key that signed it", Reader::Text(|label| Test::Key(label.into()))),
     (&["delivery"], "a delivery's number, or a range such as 10..20", Reader::Number(deliveries)),
     (&["import"], "the number of the import that brought it", Reader::Number(|n| n.parse().ok().map(Test::Import))),
+    (
+        &["cause"],
+        "a group of like errors, by the key that the desk gives it",
+        Reader::Text(|key| Test::Cause(key.into())),
+    ),
+    (&["owner"], "who has taken it on, or nobody", Reader::Text(owner)),
+    (&["batch"], "the approved batch that holds it, or any", Reader::Number(batch)),
 ];
 
 fn shop(shop: &str) -> Test {
     let shop = normalise_shop(shop);
     Test::Shop(if shop.contains('.') || shop.ends_with('*') { shop } else { shop + ".myshopify.com" })
+}
+
+pub const NOBODY: &str = "nobody";
+
+fn owner(name: &str) -> Test {
+    Test::Owner((!name.eq_ignore_ascii_case(NOBODY)).then(|| name.into()))
+}
+
+fn batch(number: &str) -> Option<Test> {
+    if number == "any" { Some(Test::Batch(None)) } else { number.parse().ok().map(Some).map(Test::Batch) }
+}
+
+/// The word of a query that asks for this value of a field.
+pub fn word(field: &str, value: &str) -> String {
+    let is_plain = value.chars().all(|letter| letter.is_alphanumeric() || "-_./@".contains(letter));
+    if is_plain { format!("{field}:{value}") } else { format!("{field}:\"{}\"", value.replace('"', "\\\"")) }
 }
 
 fn id(id: &str) -> Test {

@@ -9,6 +9,7 @@ use crate::{
     payload::Payload,
     rules::Rule,
     signature::Verdict,
+    state::State,
     version::VersionDecision,
 };
 
@@ -40,6 +41,8 @@ crate::words! {
         Taken = 11 "taken",
         /// The ledger or the rule has changed since the replay that it was judged by.
         Moved = 12 "moved",
+        /// A person has resolved it.
+        Resolved = 13 "resolved",
     }
 }
 
@@ -49,7 +52,7 @@ impl Ground {
         match self {
             Ready => Standing::Ready,
             Stale | Reconcile | Destructive | Precondition | Doubtful => Standing::Held,
-            Unverified | Damaged | Invalid | Succeeded | Taken | Moved => Standing::LeftOut,
+            Unverified | Damaged | Invalid | Succeeded | Taken | Moved | Resolved => Standing::LeftOut,
         }
     }
 }
@@ -73,6 +76,8 @@ pub struct Item<'a> {
     pub card: &'a Card,
     pub rule: Option<&'a Rule>,
     pub damaged: bool,
+    /// The state of its card in the workspace.
+    pub state: State,
     /// The app is known to have finished a copy.
     pub succeeded: bool,
     pub holder: Option<Holder>,
@@ -128,6 +133,12 @@ fn exclusion(item: &Item) -> Option<(Ground, String)> {
         (Ground::Succeeded, "the app is known to have finished it".into())
     } else if let Some(done) = item.prospect.filter(|prospect| prospect.status == EffectStatus::Done) {
         (Ground::Succeeded, done.why.clone())
+    } else if item.state == State::Resolved {
+        (Ground::Resolved, "a person has resolved it".into())
+    } else if item.state == State::Replayed {
+        (Ground::Succeeded, "it was sent again, and acknowledged".into())
+    } else if item.state == State::Retrying {
+        (Ground::Taken, "it is still being forwarded".into())
     } else if let Some(Holder { delivery, batch }) = item.holder {
         let place = batch.map_or("this batch".into(), |batch| format!("batch {batch}"));
         let what = if delivery == card.id { "it".into() } else { format!("the same event, as delivery {delivery},") };

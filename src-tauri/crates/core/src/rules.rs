@@ -24,7 +24,7 @@ crate::words! {
 }
 
 /// Fields are named by the paths that [`crate::json::Fields::at`] takes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     /// The topics that share this rule, in a rules file.
@@ -63,14 +63,14 @@ pub struct Rule {
     pub unless: Vec<Obstacle>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct Parent {
     pub object: String,
     pub id: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct Effect {
     pub name: String,
@@ -79,7 +79,7 @@ pub struct Effect {
 
 /// A failed precondition: a field of the object's newest state, a topic seen for the object, or a field of any
 /// delivery of such a topic.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct Obstacle {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -126,6 +126,11 @@ impl Rule {
         let flaws = [
             (self.topics.is_empty(), "it lists no `topics`"),
             (self.object.is_some() == self.identity.is_empty(), "`object` and `identity` go together"),
+            (
+                self.effects.iter().any(|effect| effect.name.is_empty() || effect.does.is_empty()),
+                "each effect needs a `name` and what it `does`",
+            ),
+            (self.unless.iter().any(|obstacle| obstacle.because.is_empty()), "each `unless` needs a `because`"),
             (self.object.is_none() && self.kind != Kind::Fact, "only a `fact` can do without an `object`"),
             (
                 self.unless.iter().any(|obstacle| obstacle.field.is_none() && obstacle.topic.is_none()),
@@ -135,10 +140,13 @@ impl Rule {
         flaws.into_iter().find_map(|(found, flaw)| found.then_some(flaw))
     }
 
+    pub fn for_topic(&self, topic: &str) -> Self {
+        Self { topics: vec![topic.to_owned()], ..self.clone() }
+    }
+
     /// A rules file that holds this rule alone.
-    pub fn to_file(&self, topic: &str) -> String {
-        let rule = Rule { topics: vec![topic.to_owned()], ..self.clone() };
-        toml::to_string(&RulesFile { rule: vec![rule] }).expect("a rule is plain data")
+    pub fn to_file(&self) -> String {
+        toml::to_string(&RulesFile { rule: vec![self.clone()] }).expect("a rule is plain data")
     }
 
     /// This rule with `{Type}`, `{type}` and `{object}` filled in for one type of the Events format.

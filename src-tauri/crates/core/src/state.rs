@@ -24,12 +24,13 @@ impl State {
             Received => &[Verified, Isolated],
             Verified => &[Queued, Isolated],
             Queued => &[Processed, Skipped, Reconcile, DeadLetter],
-            Processed | Skipped => &[Retrying, Replayed],
-            Retrying => &[Processed, Replayed, DeadLetter],
-            Reconcile => &[Processed, Skipped, Resolved, Retrying, Replayed],
+            Processed | Skipped => &[Retrying, Replayed, DeadLetter],
+            Retrying => &[Processed, Skipped, Reconcile, Replayed, DeadLetter],
+            Reconcile => &[Processed, Skipped, Resolved, Retrying, Replayed, DeadLetter],
             Isolated => &[Received, Verified, Queued],
-            DeadLetter => &[Queued, Resolved, Retrying, Replayed],
-            Replayed | Resolved => &[],
+            DeadLetter => &[Queued, Resolved, Replayed],
+            Resolved => &[DeadLetter, Reconcile],
+            Replayed => &[],
         }
     }
 

@@ -30,6 +30,10 @@ pub enum Source {
         name: String,
         bytes: Vec<u8>,
     },
+    Stream {
+        name: String,
+        reader: Box<dyn Read + Send>,
+    },
 }
 
 /// What systems and tools leave in folders, such as `.git`, `.DS_Store` and `__MACOSX`.
@@ -56,7 +60,7 @@ impl Source {
         match self {
             _ if self.is_stdin() => "standard input".into(),
             Self::Path(path) => path.display().to_string(),
-            Self::Bytes { name, .. } => name.clone(),
+            Self::Bytes { name, .. } | Self::Stream { name, .. } => name.clone(),
         }
     }
 
@@ -68,6 +72,7 @@ impl Source {
                 files_in(path).flatten().filter_map(|file| file.path().metadata().ok()).map(|file| file.len()).sum(),
             )),
             Self::Path(path) => path.metadata().map(|file| file.is_file().then_some(file.len())),
+            Self::Stream { .. } => Ok(None),
             Self::Bytes { bytes, .. } => Ok(Some(bytes.len() as u64)),
         }
     }
@@ -109,6 +114,9 @@ pub fn read(source: Source, columns: &Columns, progress: &AtomicU64, sink: Sink)
     match source {
         _ if source.is_stdin() => {
             reading.report(&name, sink, |sink| reading.stream(&name, &mut reading.counted(io::stdin()), 0, sink))
+        }
+        Source::Stream { reader, .. } => {
+            reading.report(&name, sink, |sink| reading.stream(&name, &mut reading.counted(reader), 0, sink))
         }
         Source::Bytes { bytes, .. } => {
             reading.report(&name, sink, |sink| reading.file(&name, Cursor::new(bytes), sink))

@@ -5,15 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use hookproof_core::{
-    capture::{Capture, Channel},
-    digest::{Digest, Digester},
-    headers::Header,
-    time::Timestamp,
-};
+use hookproof_core::digest::{Digest, Digester};
 use serde::Serialize;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 /// A file being written under a temporary name, readable by its owner alone. Dropping it deletes it.
 pub struct Draft {
@@ -24,7 +18,7 @@ pub struct Draft {
 
 /// A draft that is complete and on disk, but does not have its name yet.
 pub struct Sealed {
-    file: NamedTempFile,
+    file: TempPath,
     destination: PathBuf,
     pub digest: Digest,
 }
@@ -38,8 +32,11 @@ impl Draft {
         Ok(Self { file: BufWriter::new(NamedTempFile::new_in(folder)?), destination, digester: Digester::default() })
     }
 
-    pub fn line(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.write_line(serde_json::to_vec(value)?)
+    /// Gives the digest of the line, without its end.
+    pub fn line(&mut self, value: &impl Serialize) -> io::Result<Digest> {
+        let line = serde_json::to_vec(value)?;
+        let digest = Digest::of(&line);
+        self.write_line(line).map(|()| digest)
     }
 
     pub fn document(&mut self, value: &impl Serialize) -> io::Result<()> {
@@ -48,49 +45,29 @@ impl Draft {
 
     fn write_line(&mut self, mut bytes: Vec<u8>) -> io::Result<()> {
         bytes.push(b'\n');
-        self.digester.stream(&bytes);
-        self.file.write_all(&bytes)
+        self.write_all(&bytes)
     }
 
     pub fn seal(self) -> io::Result<Sealed> {
         let file = self.file.into_inner()?;
         file.as_file().sync_all()?;
-        Ok(Sealed { file, destination: self.destination, digest: self.digester.finish() })
+        Ok(Sealed { file: file.into_temp_path(), destination: self.destination, digest: self.digester.finish() })
     }
 }
 
 impl Sealed {
     pub fn publish(self) -> io::Result<()> {
-        Ok(self.file.persist_noclobber(self.destination).map(drop)?)
+        Ok(self.file.persist_noclobber(self.destination)?)
     }
 }
 
-/// A capture as a native record: the original bytes, and each header whose value was kept.
-#[derive(Serialize)]
-pub struct Exported<'a> {
-    #[serde(rename = "ref")]
-    reference: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    received_at: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    channel: Option<Channel>,
-    /// The bytes are a source's print of the parsed body.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    not_original: bool,
-    headers: Vec<(&'a str, &'a str)>,
-    body_base64: String,
-}
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.digester.stream(bytes);
+        self.file.write_all(bytes).map(|()| bytes.len())
+    }
 
-impl<'a> From<&'a Capture> for Exported<'a> {
-    fn from(capture: &'a Capture) -> Self {
-        let kept = |header: &'a Header| Some((header.name.as_str(), header.value.as_deref()?));
-        Self {
-            reference: capture.reference.as_deref(),
-            received_at: capture.received_at,
-            channel: capture.channel,
-            not_original: capture.parsed,
-            headers: capture.headers.iter().filter_map(kept).collect(),
-            body_base64: BASE64_STANDARD.encode(capture.body.as_deref().unwrap_or_default()),
-        }
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }

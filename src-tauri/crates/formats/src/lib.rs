@@ -7,6 +7,8 @@ mod containers;
 mod entry;
 pub mod export;
 mod json;
+pub mod parcel;
+pub mod sheet;
 mod table;
 mod text;
 mod window;

@@ -69,6 +69,12 @@ CREATE TABLE delivery (
   attempts INTEGER,
   source INTEGER,
   line INTEGER,
+  -- How Hookproof's own attempts stand: the last result and error, and their number.
+  sent INTEGER,
+  sent_error TEXT,
+  sent_tries INTEGER,
+  owner INTEGER,
+  resolution INTEGER,
   -- Room for the decisions, given up when they are written, so that judging never splits a page.
   room BLOB
 );
@@ -113,6 +119,8 @@ CREATE TABLE history (
   key INTEGER,
   failure INTEGER,
   note TEXT,
+  -- Who wrote the note, if a person did.
+  author TEXT,
   PRIMARY KEY (delivery, step)
 ) WITHOUT ROWID;
 CREATE TRIGGER history_is_not_changed BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
@@ -189,9 +197,35 @@ CREATE TABLE batch_item (
   PRIMARY KEY (batch, position)
 ) WITHOUT ROWID;
 
+CREATE INDEX batch_item_delivery ON batch_item (delivery, batch);
+
 -- The identities, events and business keys that approved batches have reserved.
 CREATE TABLE claim (token BLOB PRIMARY KEY, batch INTEGER NOT NULL, delivery INTEGER NOT NULL) WITHOUT ROWID;
 CREATE INDEX claim_item ON claim (delivery, batch);
+
+-- Sending.
+
+-- An attempt is written before it is made, and has no `micros` until its answer has come.
+CREATE TABLE attempt (
+  delivery INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  purpose INTEGER NOT NULL,
+  batch INTEGER,
+  target INTEGER NOT NULL,
+  micros INTEGER,
+  class INTEGER,
+  status INTEGER,
+  reply TEXT,
+  PRIMARY KEY (delivery, at)
+) WITHOUT ROWID;
+
+-- Each stands for a target, an identity and a body.
+CREATE TABLE acknowledged (token BLOB PRIMARY KEY) WITHOUT ROWID;
+
+-- Live receipts that wait to be forwarded.
+CREATE TABLE outbox (delivery INTEGER PRIMARY KEY, target INTEGER NOT NULL, purpose INTEGER NOT NULL);
+
+CREATE TABLE pause (field INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (field, name)) WITHOUT ROWID;
 
 CREATE TABLE audit (
   id INTEGER PRIMARY KEY,
@@ -199,7 +233,10 @@ CREATE TABLE audit (
   who TEXT NOT NULL,
   action TEXT NOT NULL,
   what TEXT NOT NULL,
-  why TEXT
+  why TEXT,
+  -- For a change to a rule: the old one and the new.
+  before TEXT,
+  after TEXT
 );
 CREATE TRIGGER audit_is_not_changed BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;

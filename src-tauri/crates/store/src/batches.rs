@@ -33,16 +33,29 @@ hookproof_core::words! {
         HandedOff = 7 "handed_off",
         /// Given up by a person, so that another batch may take it.
         Released = 8 "released",
-        /// Exported, and since known to have succeeded.
+        /// Exported or sent, and since known to have succeeded.
         Succeeded = 9 "succeeded",
-/// Exported, and since known to have failed once more, so that another batch may take it.
+/// Exported or sent, and known to have failed once more, so that another batch may take it.
 FailedAgain = 10 "failed_again",
+        Sending = 11 "sending",
+        Acknowledged = 12 "acknowledged",
+        /// Sent, and not answered.
+        Unknown = 13 "unknown",
     }
 }
 
 impl ItemStatus {
     /// In the batch, as against on its unresolved list.
-    pub const MEMBERS: &[Self] = &[Self::Ready, Self::Included, Self::Approved, Self::HandedOff, Self::Succeeded];
+    pub const MEMBERS: &[Self] = &[
+        Self::Ready,
+        Self::Included,
+        Self::Approved,
+        Self::HandedOff,
+        Self::Succeeded,
+        Self::Sending,
+        Self::Acknowledged,
+        Self::Unknown,
+    ];
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -84,6 +97,8 @@ pub struct Export {
     pub by: String,
     pub at: Timestamp,
     pub folder: String,
+    /// Of the manifest.
+    pub digest: String,
     pub deliveries: i64,
 }
 
@@ -98,6 +113,19 @@ pub struct BatchItem {
     pub effects: Option<EffectStatus>,
     /// A person's reason for letting a held item in.
     pub waiver: Option<String>,
+}
+
+fn read_item(row: &Row) -> Result<BatchItem> {
+    let columns = &mut Columns::of(row);
+    Ok(BatchItem {
+        position: columns.get()?,
+        delivery: columns.get()?,
+        status: columns.word()?,
+        ground: columns.word()?,
+        reason: columns.get()?,
+        effects: columns.some_word()?,
+        waiver: columns.get()?,
+    })
 }
 
 impl Store {
@@ -155,18 +183,21 @@ impl Store {
     pub fn batch_items(&self, batch: i64, statuses: &[ItemStatus], after: i64, limit: u32) -> Result<Vec<BatchItem>> {
         let sql = "SELECT position, delivery, status, ground, reason, effects, waiver FROM batch_item
                    WHERE batch = ? AND position > ? AND 1 << status & ? ORDER BY position LIMIT ?";
-        self.all(sql, params![batch, after, mask(statuses), limit], |row| {
-            let columns = &mut Columns::of(row);
-            Ok(BatchItem {
-                position: columns.get()?,
-                delivery: columns.get()?,
-                status: columns.word()?,
-                ground: columns.word()?,
-                reason: columns.get()?,
-                effects: columns.some_word()?,
-                waiver: columns.get()?,
-            })
-        })
+        self.all(sql, params![batch, after, mask(statuses), limit], read_item)
+    }
+
+    pub fn batch_item(&self, batch: i64, delivery: DeliveryId) -> Result<Option<BatchItem>> {
+        let sql = "SELECT position, delivery, status, ground, reason, effects, waiver FROM batch_item
+                   INDEXED BY batch_item_delivery WHERE batch = ? AND delivery = ?";
+        self.first(sql, [batch, delivery], read_item)
+    }
+
+    /// Whether a further copy of a delivery has been stored since.
+    pub fn has_copy_since(&self, delivery: DeliveryId, since: Timestamp) -> Result<bool> {
+        let sql =
+            "SELECT EXISTS (SELECT * FROM delivery own JOIN delivery d ON d.original = coalesce(own.original, own.id)
+                   WHERE own.id = ? AND d.archived_at > ?)";
+        self.one(sql, [delivery, since.0])
     }
 
     pub fn holder(&self, claim: &Token) -> Result<Option<Holder>> {

@@ -2,6 +2,7 @@
 
 use hookproof_core::{
     DeliveryId,
+    attempt::Sent,
     card::{Card, Dedup, Failure, Signature, Version},
     findings::Flag,
     payload::ObjectRef,
@@ -27,7 +28,8 @@ macro_rules! card_columns {
          (SELECT text FROM name WHERE id = d.parent_type), d.parent_id,
          d.label, d.outcome, d.error, d.reply_status, d.attempts,
          d.signature, d.key, (SELECT status || label FROM key WHERE id = d.key),
-         d.dedup, d.original, d.version, d.kind, d.updated_at, d.against, d.failure, d.flags"
+         d.dedup, d.original, d.version, d.kind, d.updated_at, d.against, d.failure, d.flags, d.sent, d.sent_error, d.sent_tries,
+         (SELECT text FROM name WHERE id = d.owner), (SELECT text FROM name WHERE id = d.resolution)"
     };
 }
 pub(crate) use card_columns;
@@ -79,6 +81,12 @@ pub(crate) fn read_card(columns: &mut Columns) -> Result<Card> {
             let bits: u32 = columns.get()?;
             Flag::ALL.iter().copied().filter(|flag| bits & 1 << flag.code() != 0).collect()
         },
+        sent: {
+            let (result, error, tries): (_, _, Option<u32>) = (columns.some_word()?, columns.get()?, columns.get()?);
+            result.map(|result| Sent { result, error, tries: tries.unwrap_or(0) })
+        },
+        owner: columns.get()?,
+        resolution: columns.get()?,
     })
 }
 
@@ -93,6 +101,8 @@ pub struct Event {
     pub card: Card,
     /// What happened, when it was not a judgement.
     pub note: Option<String>,
+    /// Who wrote the note, if a person did.
+    pub author: Option<String>,
 }
 
 impl Store {
@@ -119,7 +129,11 @@ impl Store {
               AND d.body_sha256 = ?4"
         );
         let digest = card.body_sha256.map(|digest| digest.0);
-        self.all(sql, params![card.dedup.original, card.id, State::DeadLetter.code(), digest], card_of)
+        self.all(
+            sql,
+            params![card.dedup.original.unwrap_or(card.id), card.id, State::DeadLetter.code(), digest],
+            card_of,
+        )
     }
 
     /// The verified deliveries of the same shop, topic and event under another webhook id.
@@ -144,12 +158,17 @@ impl Store {
 
     pub fn history(&self, card: &Card) -> Result<Vec<Event>> {
         let sql = "SELECT at, note, state, signature, key, (SELECT status || label FROM key WHERE id = history.key),
-                     failure FROM history WHERE delivery = ? ORDER BY step";
+                     failure, author FROM history WHERE delivery = ? ORDER BY step";
         self.all(sql, [card.id], |row| {
             let columns = &mut Columns::of(row);
             let (at, note, state) = (columns.time()?, columns.get()?, columns.word()?);
             let (signature, failure) = (read_signature(columns)?, columns.some_word()?.map(|class| Failure { class }));
-            Ok(Event { at, note, card: Card { state, signature, failure, ..card.clone() } })
+            Ok(Event {
+                at,
+                note,
+                author: columns.get()?,
+                card: Card { state, signature, failure, sent: None, ..card.clone() },
+            })
         })
     }
 
@@ -171,18 +190,52 @@ pub(crate) fn check_move(card: &Card, from: State) -> Result<()> {
 impl Writer<'_> {
     /// Appends the card as it now stands to its history.
     pub fn add_event(&self, card: &Card, at: Timestamp, note: Option<&str>) -> Result<()> {
+        self.add_event_by(card, at, note, None)
+    }
+
+    pub fn add_event_by(&self, card: &Card, at: Timestamp, note: Option<&str>, author: Option<&str>) -> Result<()> {
         let step: i64 = self.one("SELECT count(*) FROM history WHERE delivery = ?", [card.id])?;
         let Signature { verdict, key_id, .. } = card.signature;
-        let event =
-            params![card.id, step, at.0, card.state.code(), verdict.code(), key_id, code(card.failure_class()), note];
-        self.run("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?)", event).map(drop)
+        let event = params![
+            card.id,
+            step,
+            at.0,
+            card.state.code(),
+            verdict.code(),
+            key_id,
+            code(card.failure_class()),
+            note,
+            author
+        ];
+        self.run("INSERT INTO history VALUES (?, ?,  ?, ?, ?, ?, ?, ?, ?)", event).map(drop)
     }
 
     /// Moves a judged card on, if the table of transitions allows it.
     pub fn move_card(&self, card: &mut Card, to: State, at: Timestamp, note: &str) -> Result<()> {
         let from = std::mem::replace(&mut card.state, to);
         check_move(card, from)?;
-        self.run("UPDATE delivery SET state = ? WHERE id = ?", params![to.code(), card.id])?;
+        self.save_card(card)?;
         self.add_event(card, at, Some(note))
+    }
+
+    /// Writes what can change on a card after its judgement.
+    pub fn save_card(&self, card: &Card) -> Result<()> {
+        let sql =
+            "UPDATE delivery SET (state, failure, version, against, sent, sent_error, sent_tries, owner, resolution)
+                   = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?";
+        let sent = card.sent.as_ref();
+        let row = params![
+            card.state.code(),
+            code(card.failure_class()),
+            code(card.version.decision),
+            card.version.against,
+            code(sent.map(|sent| sent.result)),
+            sent.and_then(|sent| sent.error.as_ref()),
+            sent.map(|sent| sent.tries),
+            self.intern_some(card.owner.as_deref())?,
+            self.intern_some(card.resolution.as_deref())?,
+            card.id,
+        ];
+        self.run(sql, row).map(drop)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use hookproof_core::{
     DeliveryId,
+    capture::Outcome,
     card::Card,
     dedup::{Progress, Seen},
     digest::{Digest, Token},
@@ -137,7 +138,7 @@ impl Store {
 
     /// Every verified delivery about an object or its children, in brief.
     pub fn relatives(&self, entry: &Entry) -> Result<Vec<Relative>> {
-        let sql = "SELECT (SELECT text FROM name WHERE id = d.topic), a.own, d.outcome, d.failure,
+        let sql = "SELECT (SELECT text FROM name WHERE id = d.topic), a.own, d.outcome, d.sent, d.failure,
                      d.id, d.body_sha256, d.kind, d.updated_at, d.triggered_at
                    FROM about a JOIN delivery d ON d.id = a.delivery WHERE a.object = ?";
         self.all(sql, [entry.id], |row| {
@@ -145,7 +146,7 @@ impl Store {
             Ok(Relative {
                 topic: columns.get()?,
                 own: columns.get()?,
-                outcome: columns.word()?,
+                outcome: columns.word::<Outcome>()?.after(columns.some_word()?),
                 failure: columns.some_word()?,
                 candidate: Candidate {
                     delivery: columns.get()?,

@@ -9,6 +9,7 @@ use std::{borrow::Cow, cell::RefCell, sync::LazyLock};
 use hookproof_core::{
     capture::{Capture, Channel, Layer},
     headers::Header,
+    message::Message,
     vocabulary::Word,
 };
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,7 @@ struct Head<'a> {
     has_body: bool,
     parsed: bool,
     envelope: Vec<(String, Vec<(String, String)>)>,
+    message: Option<Box<Message>>,
 }
 
 pub fn pack(capture: &Capture) -> Vec<u8> {
@@ -57,6 +59,7 @@ pub fn pack(capture: &Capture) -> Vec<u8> {
         has_body: capture.body.is_some(),
         parsed: capture.parsed,
         envelope: capture.envelope.iter().map(|layer| (layer.form.clone(), layer.fields.clone())).collect(),
+        message: capture.message.clone(),
     };
     let body = capture.body.as_deref().unwrap_or_default();
     let mut plain = postcard::to_extend(&head, Vec::with_capacity(1024 + body.len())).expect("a head is plain data");
@@ -87,6 +90,7 @@ pub fn unpack(packed: &[u8]) -> Option<Capture> {
         body: head.has_body.then_some(plain),
         parsed: head.parsed,
         envelope: head.envelope.into_iter().map(|(form, fields)| Layer { form, fields }).collect(),
+        message: head.message,
         ..Capture::default()
     })
 }

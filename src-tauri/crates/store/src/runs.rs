@@ -15,7 +15,7 @@ use crate::{
     values::{Columns, code, json},
 };
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct Run {
     pub run: i64,
     pub query: String,

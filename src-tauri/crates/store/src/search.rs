@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use hookproof_core::{
     DeliveryId,
     card::Card,
+    cause::Cause,
     dedup::DedupDecision,
+    failure::FailureClass,
     findings::Flag,
     query::{Query, Term, Test},
     signature::Verdict,
@@ -43,6 +45,10 @@ pub(crate) fn add_functions(connection: &Connection) -> Result<()> {
             Ok(Regex::new(text.as_str()?)?)
         })
     };
+    connection.create_scalar_function("cause", 3, flags, |context| {
+        let (error, status) = (context.get_raw(1).as_str().ok(), context.get(2)?);
+        Ok(FailureClass::coded(context.get(0)?).map(|class| Cause::of(class, error, status).key()))
+    })?;
     connection.create_scalar_function("found_in", 2, flags, move |context| {
         let pattern = pattern(context)?;
         Ok(context.get_raw(1).as_bytes().is_ok_and(|text| pattern.is_match(text)))
@@ -77,7 +83,7 @@ fn is_off_main_path(test: &Test) -> bool {
         Test::Signature(verdict) => !verdict.is_trusted(),
         Test::Dedup(decision) => matches!(decision, DedupDecision::Duplicate | DedupDecision::NoIdentity),
         Test::Version(decision) => matches!(decision, VersionDecision::Stale | VersionDecision::Reconcile),
-        Test::Failure(_) => true,
+        Test::Failure(_) | Test::Cause(_) => true,
         _ => false,
     }
 }
@@ -135,12 +141,25 @@ impl Filter<'_> {
             Test::Flag(flag) => format!("d.flags & {}", 1 << flag.code()),
             Test::Key(label) => format!("d.key IN (SELECT id FROM key WHERE label = {})", self.bind(label.clone())),
             Test::Error(text) => {
-                format!("d.error IS NOT NULL AND found_in({}, d.error)", self.bind(pattern(text)))
+                let text = self.bind(pattern(text));
+                format!(
+                    "(d.error IS NOT NULL AND found_in({text}, d.error)) OR (d.sent_error IS NOT NULL AND found_in({text}, d.sent_error))"
+                )
             }
             Test::After(time) => format!("d.at >= {}", self.bind(time.0)),
             Test::Before(time) => format!("d.at < {}", self.bind(time.0)),
             Test::Delivery(first, last) => format!("d.id BETWEEN {first} AND {last}"),
             Test::Import(import) => format!("d.source IN (SELECT id FROM source WHERE import = {import})"),
+            Test::Cause(key) => format!(
+                "d.failure IS NOT NULL AND cause(d.failure, coalesce(d.sent_error, d.error), d.reply_status) = {}",
+                self.bind(key.to_ascii_lowercase())
+            ),
+            Test::Owner(None) => "d.owner IS NULL".into(),
+            Test::Owner(Some(name)) => self.named_like("owner", name),
+            Test::Batch(batch) => {
+                let which = batch.map_or(String::new(), |batch| format!("AND batch = {batch}"));
+                format!("EXISTS (SELECT * FROM claim WHERE delivery = d.id {which})")
+            }
             Test::Id(id) => {
                 let (indexed, text) = (self.indexed_under(id)?, self.bind(id.clone()));
                 let packed = self.bind(id_value(Some(&id.to_ascii_lowercase())));
@@ -204,6 +223,18 @@ impl Store {
         let sql = format!("SELECT state, count(*) FROM delivery d WHERE {} GROUP BY 1", filter.query(query)?);
         let counts = self.all(&sql, params_from_iter(filter.values), |row| Ok((Columns::of(row).word()?, row.get(1)?)));
         Ok(counts?.into_iter().collect())
+    }
+
+    /// Visits the given columns of each match, in no order.
+    pub(crate) fn scan(
+        &self,
+        columns: &str,
+        query: &Query,
+        visit: impl FnMut(&rusqlite::Row) -> Result<()>,
+    ) -> Result<()> {
+        let mut filter = Filter { store: self, values: Vec::new() };
+        let sql = format!("SELECT {columns} FROM delivery d WHERE {}", filter.query(query)?);
+        self.each(&sql, params_from_iter(filter.values), visit)
     }
 
     fn select<E: From<Error>>(

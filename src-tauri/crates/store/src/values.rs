@@ -51,6 +51,10 @@ impl<'a, 'statement> Columns<'a, 'statement> {
         T::column_result(self.raw()?).map_err(|error| Error::Unreadable(error.to_string()))
     }
 
+    pub fn text(&mut self) -> Result<Option<&'a str>> {
+        Ok(self.raw()?.as_str().ok())
+    }
+
     pub fn some_word<W: Word>(&mut self) -> Result<Option<W>> {
         let unknown = |code| Error::Unreadable(format!("no {} has code {code}", std::any::type_name::<W>()));
         self.get::<Option<u8>>()?.map(|code| W::coded(code).ok_or_else(|| unknown(code))).transpose()

@@ -25,6 +25,8 @@ pub(crate) struct Shared {
     pub context: Mutex<Option<Arc<Context>>>,
     /// The secrets of the keys that are held until exit, by key id.
     pub memory: Mutex<HashMap<i64, SecretString>>,
+    /// The last delivery, act and epoch that each batch was reviewed against here.
+    pub reviewed: Mutex<HashMap<i64, [i64; 3]>>,
 }
 
 /// A connection on loan.
@@ -80,11 +82,19 @@ pub(crate) fn required(text: &str, what: &str) -> Result<String> {
 
 /// Records in the audit log that the workspace's user did this now.
 pub(crate) fn log(writer: &Writer, action: &str, what: String, why: Option<&str>) -> Result<()> {
-    Ok(writer.log(&Act { at: now(), who: actor(writer)?, action: action.into(), what, why: why.map(String::from) })?)
+    Ok(writer.log(&act(writer, action, what, why)?)?)
+}
+
+pub(crate) fn act(store: &Store, action: &str, what: String, why: Option<&str>) -> Result<Act> {
+    Ok(Act { at: now(), who: actor(store)?, action: action.into(), what, why: why.map(String::from), ..Act::default() })
+}
+
+pub(crate) fn system_user() -> String {
+    whoami::username().unwrap_or_else(|_| "unknown".into())
 }
 
 pub(crate) fn actor(store: &Store) -> Result<String> {
-    Ok(store.settings()?.name.or_else(|| whoami::username().ok()).unwrap_or_else(|| "unknown".into()))
+    Ok(store.settings()?.name.unwrap_or_else(system_user))
 }
 
 impl Workbench {
@@ -108,7 +118,13 @@ impl Workbench {
     pub fn open(folder: &Path) -> Result<Self> {
         let idle = Mutex::new(vec![Store::open(folder)?]);
         let folder = std::path::absolute(folder)?;
-        Ok(Self(Arc::new(Shared { folder, idle, context: Mutex::default(), memory: Mutex::default() })))
+        Ok(Self(Arc::new(Shared {
+            folder,
+            idle,
+            context: Mutex::default(),
+            memory: Mutex::default(),
+            reviewed: Mutex::default(),
+        })))
     }
 
     pub fn folder(&self) -> &Path {

@@ -12,7 +12,7 @@ use ts_rs::TS;
 
 use crate::{
     Code, Error, Result, Workbench,
-    bench::{find_capture, find_card},
+    bench::{find_capture, find_card, log},
 };
 
 const HEX_ROW: usize = 16;
@@ -88,6 +88,17 @@ impl Workbench {
     pub fn body(&self, id: DeliveryId) -> Result<Vec<u8>> {
         let store = self.store()?;
         body_of(&store, &find_card(&store, id)?)
+    }
+
+    /// A shell command that posts the delivery to `url`. It holds the body and a valid signature, so it is audited.
+    pub fn curl(&self, id: DeliveryId, url: &str) -> Result<String> {
+        let store = self.store()?;
+        let card = find_card(&store, id)?;
+        let capture =
+            hookproof_core::capture::Capture { body: Some(body_of(&store, &card)?), ..find_capture(&store, &card)? };
+        let command = hookproof_formats::parcel::curl(&capture, &hookproof_wire::http::destination(url, &capture)?);
+        store.write(|writer| log(writer, "delivery.reveal", format!("delivery {id}, as a curl command"), None))?;
+        Ok(command)
     }
 
     /// With `pretty`, a body that is JSON is indented.

@@ -2,6 +2,8 @@
 
 use hookproof_core::{
     DeliveryId,
+    advice::Advice,
+    attempt::{Purpose, SendAttempt},
     capture::Layer,
     card::Card,
     envelope::Envelope,
@@ -9,7 +11,7 @@ use hookproof_core::{
     findings::{Finding, Flag},
     headers::Header,
     inspect::inspect,
-    signature::{KeyStatus, Keyring},
+    signature::KeyStatus,
     state::State,
     time::Timestamp,
 };
@@ -20,8 +22,9 @@ use ts_rs::TS;
 use crate::{
     Result, Workbench,
     bench::{find_capture, find_card},
-    context::rules_of,
+    context::Context,
     list::present,
+    replay::advice,
 };
 
 const COPIES_LISTED: usize = 200;
@@ -53,6 +56,28 @@ pub struct Copies {
 }
 
 #[derive(Debug, Serialize, TS)]
+pub struct AttemptLine {
+    #[serde(flatten)]
+    pub attempt: SendAttempt,
+    /// Where the app's answer is at odds with Hookproof's verdict.
+    pub disagreement: Option<&'static str>,
+}
+
+impl AttemptLine {
+    pub(crate) fn new(attempt: SendAttempt, card: &Card) -> Self {
+        let answer = attempt.answer.as_ref().filter(|_| attempt.purpose != Purpose::ByHand);
+        Self { disagreement: answer.and_then(|answer| answer.disagreement(card.signature.verdict)), attempt }
+    }
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Note {
+    pub at: Timestamp,
+    pub by: String,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, TS)]
 pub struct CardDetail {
     #[serde(flatten)]
     pub card: Explained,
@@ -75,6 +100,14 @@ pub struct CardDetail {
     pub recovered_from: Option<DeliveryId>,
     pub recovered_as: Option<DeliveryId>,
     pub history: Vec<Step>,
+    /// For a dead letter.
+    pub advice: Option<Advice>,
+    pub all_attempts: Option<u32>,
+    /// Hookproof's own attempts to send it, oldest first.
+    pub sends: Vec<AttemptLine>,
+    pub notes: Vec<Note>,
+    /// The approved batch that holds it.
+    pub batch: Option<i64>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -94,7 +127,8 @@ pub struct Recomputed {
     pub keys: Vec<KeyTrial>,
 }
 
-fn history(store: &Store, card: &Card, origin: Option<&Origin>) -> Result<Vec<Step>> {
+fn history(store: &Store, card: &Card, origin: Option<&Origin>) -> Result<(Vec<Step>, Vec<Note>)> {
+    let mut notes = Vec::new();
     let reason = origin.map_or("by the listener".into(), |origin| match origin.line {
         0 => origin.file.clone(),
         line => format!("{}, line {line}", origin.file),
@@ -102,12 +136,13 @@ fn history(store: &Store, card: &Card, origin: Option<&Origin>) -> Result<Vec<St
     let mut steps = vec![Step { at: card.arrived_at(), state: State::Received, reason }];
     for event in store.history(card)? {
         let before = steps.last().map_or(State::Received, |step| step.state);
-        match event.note {
-            Some(reason) => steps.push(Step { at: event.at, state: event.card.state, reason }),
-            None => steps.extend(explain::steps(before, &event.card, event.at)),
+        match (event.note, event.author) {
+            (Some(text), Some(by)) => notes.push(Note { at: event.at, by, text }),
+            (Some(reason), None) => steps.push(Step { at: event.at, state: event.card.state, reason }),
+            (None, _) => steps.extend(explain::steps(before, &event.card, event.at)),
         }
     }
-    Ok(steps)
+    Ok((steps, notes))
 }
 
 fn strip(card: &Explained, history: &[Step]) -> Vec<Stage> {
@@ -154,8 +189,8 @@ impl Workbench {
         let (damaged, capture) = (capture.is_none(), capture.unwrap_or_default());
         let envelope = Envelope::read(&capture.headers);
         let earlier = Some(&card.card.signature);
-        let mut findings =
-            inspect(&capture, &Keyring::default(), &rules_of(&store)?, card.card.archived_at, earlier).findings;
+        let context = Context::keyless(&store)?;
+        let mut findings = inspect(&capture, &context.keyring, &context.rules, card.card.archived_at, earlier).findings;
         let twins = store.twins(&card.card)?;
         if !twins.is_empty() {
             let text = "The same event also came under another webhook id: this topic has a double subscription.";
@@ -164,7 +199,7 @@ impl Workbench {
         }
         let held = card.card.version.against.map(|id| find_card(&store, id)).transpose()?;
         let origin = store.origin(id)?;
-        let history = history(&store, &card.card, origin.as_ref())?;
+        let (history, notes) = history(&store, &card.card, origin.as_ref())?;
         Ok(CardDetail {
             sentences: Sentences {
                 signature: explain::signature(&card.card, envelope.content_length),
@@ -179,6 +214,11 @@ impl Workbench {
             envelope: capture.envelope,
             recovered_from: store.recovered_from(id)?,
             recovered_as: store.recovered_as(id)?,
+            advice: advice(&store, &context, &card.card)?,
+            all_attempts: card.card.all_attempts(),
+            sends: store.attempts(id)?.into_iter().map(|attempt| AttemptLine::new(attempt, &card.card)).collect(),
+            batch: store.reservation(id)?.and_then(|holder| holder.batch),
+            notes,
             card,
             findings,
             twins,

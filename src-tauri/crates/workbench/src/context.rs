@@ -14,6 +14,7 @@ use secrecy::SecretString;
 
 use crate::{Result, Workbench, demo, keychain};
 
+#[derive(Clone)]
 pub(crate) struct Context {
     pub epoch: i64,
     pub keyring: Keyring,
@@ -24,6 +25,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    /// With no secret in reach, every earlier verdict stands, and the keychain is not asked.
+    pub fn keyless(store: &Store) -> Result<Self> {
+        let (keyring, unreadable) = Default::default();
+        Ok(Self { epoch: store.epoch()?, keyring, unreadable, rules: rules_of(store)?, settings: store.settings()? })
+    }
+
     /// Inspects a stored delivery afresh; nothing if its body no longer matches its digest. A verdict of valid stands
     /// as [`inspect`] describes.
     pub fn inspect_again(&self, card: &Card, capture: &Capture) -> Option<Inspection> {
@@ -68,7 +75,7 @@ impl Workbench {
                 Err(why) => unreadable.push((key, why)),
             }
         }
-        let context = Context { epoch, keyring, unreadable, rules: rules_of(store)?, settings: store.settings()? };
+        let context = Context { epoch, keyring, unreadable, ..Context::keyless(store)? };
         Ok(cached.insert(Arc::new(context)).clone())
     }
 

@@ -24,6 +24,7 @@ hookproof_core::words! {
         Io = 11 "io",
         /// Whoever was reading the output has gone.
         ClosedPipe = 12 "closed_pipe",
+        Unreachable = 13 "unreachable",
     }
 }
 
@@ -80,6 +81,19 @@ impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         let closed = error.kind() == std::io::ErrorKind::BrokenPipe;
         Self::new(if closed { Code::ClosedPipe } else { Code::Io }, format!("{error}."))
+    }
+}
+
+impl From<hookproof_wire::Error> for Error {
+    fn from(error: hookproof_wire::Error) -> Self {
+        use hookproof_wire::Error::*;
+        let code = match error {
+            BadTarget(_) => Code::BadInput,
+            Unreachable(_) => Code::Unreachable,
+            Refused(_) => Code::Refused,
+            Sink(_) => Code::Io,
+        };
+        Self::new(code, error.to_string())
     }
 }
 

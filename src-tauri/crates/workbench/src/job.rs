@@ -18,6 +18,7 @@ hookproof_core::words! {
         Judging = 3 "judging",
         Replaying = 4 "replaying",
         Checking = 5 "checking",
+ Sending = 6 "sending",
     }
 }
 
@@ -31,6 +32,7 @@ pub struct Progress {
 #[derive(Clone)]
 pub struct Job {
     cancelled: Arc<AtomicBool>,
+    paused: Arc<AtomicBool>,
     watcher: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
@@ -42,7 +44,7 @@ impl Default for Job {
 
 impl Job {
     pub fn watched_by(watcher: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { cancelled: Arc::default(), watcher: Arc::new(watcher) }
+        Self { cancelled: Arc::default(), paused: Arc::default(), watcher: Arc::new(watcher) }
     }
 
     pub fn cancel(&self) {
@@ -51,6 +53,15 @@ impl Job {
 
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// Only a send takes notice of this.
+    pub fn pause(&self, paused: bool) {
+        self.paused.store(paused, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_paused(&self) -> bool {
+        self.paused.load(Ordering::Relaxed)
     }
 
     pub(crate) fn report(&self, phase: Phase, done: u64, total: Option<u64>) {

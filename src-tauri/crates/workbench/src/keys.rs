@@ -46,7 +46,7 @@ fn find_key(store: &Store, label: &str) -> Result<Key> {
 }
 
 /// A shop as people type it: a handle, a domain or a URL.
-fn shop_domain(typed: &str) -> Result<String> {
+pub(crate) fn shop_domain(typed: &str) -> Result<String> {
     let host = typed.split_once("://").map_or(typed, |(_, rest)| rest).trim().trim_end_matches('/');
     let shop = normalise_shop(host.strip_suffix("/admin").unwrap_or(host));
     if shop.is_empty() || !shop.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {

@@ -8,6 +8,7 @@ pub mod card;
 pub mod check;
 mod context;
 mod demo;
+pub mod desk;
 mod error;
 pub mod import;
 mod intake;
@@ -18,20 +19,24 @@ pub mod lab;
 pub mod list;
 pub mod listen;
 mod pipeline;
+mod pull;
 pub mod replay;
-mod rules;
+pub mod rules;
+mod send;
 mod settings;
 pub mod timeline;
 mod vouch;
 
 pub use bench::Workbench;
 pub use error::{Code, Error, Result};
-pub use hookproof_formats::{Columns, Role, Source};
+pub use hookproof_formats::{Columns, Role, Source, parcel::Packing};
 pub use hookproof_store::{
     audit::Act,
     batches::{Approval, Batch, ItemStatus},
     ledger::LedgerObject,
     runs::Run,
+    sending::{Pause, PauseField},
     settings::{Settings, View},
 };
+pub use hookproof_wire::Target;
 pub use job::{Job, Phase, Progress};

@@ -38,7 +38,8 @@ impl Workbench {
         })
     }
 
-    pub fn audit_log(&self) -> Result<Vec<Act>> {
-        Ok(self.store()?.audit_log()?)
+    /// Up to `limit` acts that mention `text`, newest first, from the one before `after`.
+    pub fn audit_log(&self, text: &str, after: Option<i64>, limit: u32) -> Result<Vec<Act>> {
+        Ok(self.store()?.audit_log(text.trim(), after, limit)?)
     }
 }

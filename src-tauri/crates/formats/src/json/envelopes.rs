@@ -1,9 +1,21 @@
 //! One reader for each envelope. Each gives nothing for a value that is not of its form.
 
-use hookproof_core::{capture::Channel, envelope::Envelope, headers::Header, json::Fields, wrapping};
+use std::borrow::Cow;
+
+use hookproof_core::{
+    capture::Channel,
+    envelope::Envelope,
+    headers::Header,
+    json::{Fields, Json},
+    message::{Attribute, Message, Queue},
+    wrapping,
+};
 
 use super::{Around, read_headers};
-use crate::{Entry, entry::is_webhook};
+use crate::{
+    Entry,
+    entry::{is_webhook, time},
+};
 
 fn headers_at(fields: &Fields, paths: &str) -> Vec<Header> {
     fields.at(paths).and_then(read_headers).unwrap_or_default()
@@ -76,8 +88,32 @@ pub(super) fn sqs(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Opt
     let around = (around.named(fields, "MessageId|messageId").timed(&system, "SentTimestamp", out))
         .tried(&system, "ApproximateReceiveCount")
         .failed(attribute(&attributes, &["ErrorMessage", "ERROR_MESSAGE"]).or(source));
-    message(around, attributes, body.into_owned().into(), out);
+    let (before, typed) = (out.len(), fields.at("MessageAttributes|messageAttributes").and_then(Json::fields));
+    message(around, attributes, body.as_bytes().into(), out);
+    let from = Queue::Sqs {
+        attributes: typed.unwrap_or_default().0.into_iter().filter_map(sqs_attribute).collect(),
+        group: system.text("MessageGroupId").map(String::from),
+        fifo: system.get("MessageDeduplicationId").is_some(),
+    };
+    keep_message(from, body.into(), &mut out[before..]);
     Some(())
+}
+
+fn sqs_attribute((name, value): (Cow<str>, Json)) -> Option<Attribute> {
+    let fields = value.fields()?;
+    let value = fields.text("StringValue|stringValue|BinaryValue|binaryValue")?.into();
+    Some(Attribute { name: name.into(), data_type: fields.text("DataType|dataType")?.into(), value })
+}
+
+/// A message that holds several deliveries is not kept, since requeuing it for one would requeue them all.
+fn keep_message(from: Queue, text: String, found: &mut [Entry]) {
+    let is_alone = found.iter().filter(|entry| matches!(entry, Entry::Delivery(_) | Entry::Rejected(_))).count() == 1;
+    let mut message = is_alone.then(|| Box::new(Message { from, text, redacted: false }));
+    for entry in found {
+        if let Entry::Delivery(found) = entry {
+            found.capture.message = message.take();
+        }
+    }
 }
 
 pub(super) fn sns(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
@@ -131,11 +167,21 @@ pub(super) fn bullmq(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> 
     let error = fields.text("failedReason").filter(|_| !returned).map(String::from);
     let mut around = around.inside_queue("BullMQ", fields, &["name", "opts", "queueQualifiedName"]);
     around.capture.succeeded = error.is_none() && fields.at("finishedOn").is_some();
+    let as_text = |value: Json| value.string().map_or_else(|| value.raw().to_owned(), String::from);
+    let from = Queue::Bullmq {
+        id: fields.text("id").unwrap_or_default().into(),
+        name: fields.text("name").unwrap_or_default().into(),
+        options: fields.at("opts").map_or("{}".into(), as_text),
+        created_at: fields.text("timestamp").map(String::from),
+        failed_at: fields.text("finishedOn").and_then(|at| time(&at)).map(|(at, _)| at),
+    };
+    let before = out.len();
     around
         .named(fields, "id")
         .timed(fields, "timestamp", out)
         .tried(fields, "attemptsMade|atm")
         .failed(error)
         .value(data, out);
+    keep_message(from, as_text(data), &mut out[before..]);
     Some(())
 }

@@ -47,6 +47,7 @@ const NATIVE: &[&str] = &[
     "reply_status",
     "channel",
     "not_original",
+    "queue_message",
 ];
 
 pub fn is_native(fields: &Fields) -> bool {

@@ -1,16 +1,24 @@
-//! Batches: made from a run, approved by a person, and exported.
+//! Batches: made from a run, approved by a person, and exported or sent.
 //!
 //! Each step reviews the items again on the evidence of its moment, and a later review can only take an item out.
 
 mod export;
+mod folder;
+mod manifest;
+mod reserved;
+mod results;
 mod revise;
+pub mod send;
 
-pub use export::ExportReport;
-use hookproof_core::{DeliveryId, explain::Explained};
+pub use export::{ExportFormat, ExportOptions, ExportReport};
+pub use folder::Verification;
+use hookproof_core::{DeliveryId, card::Card, explain::Explained, state::State};
 use hookproof_store::{
-    Store,
+    Lane, Store,
     batches::{Approval, Batch, BatchItem, ItemStatus, Tally},
 };
+pub use manifest::Listed;
+pub use results::ResultsReport;
 use revise::{first_review, review_again};
 use serde::Serialize;
 use ts_rs::TS;
@@ -46,6 +54,27 @@ fn find_draft(store: &Store, batch: i64) -> Result<Batch> {
     }
 }
 
+fn approval_of(batch: &Batch) -> Result<&Approval> {
+    let refusal = || Error::new(Code::Refused, format!("Batch {} is not approved.", batch.batch));
+    batch.approval.as_ref().ok_or_else(|| refusal().then("Approve it first, with a reason."))
+}
+
+/// Whether someone still has to see to an item.
+fn is_unresolved(item: &BatchItem, card: &Card) -> bool {
+    match item.status {
+        ItemStatus::Succeeded | ItemStatus::Acknowledged => false,
+        ItemStatus::Held | ItemStatus::LeftOut | ItemStatus::Released => {
+            !matches!(card.state, State::Replayed | State::Resolved)
+        }
+        _ => true,
+    }
+}
+
+/// Checks an exported folder against its manifest and, if it is given, against the digest that the reviewer saw.
+pub fn verify(folder: &std::path::Path, digest: Option<&str>) -> Result<Verification> {
+    Ok(folder::Folder::open(folder, digest)?.verification)
+}
+
 fn items_in(store: &Store, batch: i64, statuses: &[ItemStatus]) -> Result<Vec<BatchItem>> {
     Ok(store.batch_items(batch, statuses, 0, u32::MAX)?)
 }
@@ -78,7 +107,16 @@ impl Workbench {
     /// A batch as it now stands: approvals that no longer hold have lapsed.
     pub fn batch(&self, batch: i64) -> Result<Batch> {
         let (_batching, store) = (self.lock(BATCH_LOCK)?, self.store()?);
-        review_again(self, &store, &find_batch(&store, batch)?)?;
+        let found = find_batch(&store, batch)?;
+        let evidence = [store.last_delivery()?, store.last_act()?, store.epoch()?];
+        let is_judged = !store.has_queued(Lane::Live)? && !store.has_queued(Lane::Imported)?;
+        // A send reviews each item itself, and a long review here would hold it up.
+        if reserved::lock_sending(self, &store, &found)?.is_some()
+            && self.0.reviewed.lock().get(&batch) != Some(&evidence)
+        {
+            review_again(self, &store, &found)?;
+            self.0.reviewed.lock().extend(is_judged.then_some((batch, evidence)));
+        }
         find_batch(&store, batch)
     }
 
@@ -94,9 +132,14 @@ impl Workbench {
         if find_run(&store, run)?.report.deliveries == 0 {
             return Err(Error::new(Code::Refused, format!("Run {run} replayed no deliveries.")));
         }
-        // Approvals that have lapsed, and exports that have failed, give up their claims.
+        // Approvals that have lapsed, and requeues that have failed, give up their claims.
         for approved in store.batches()?.iter().filter(|batch| {
-            batch.items.keys().any(|status| matches!(status, ItemStatus::Approved | ItemStatus::HandedOff))
+            batch.items.keys().any(|status| {
+                matches!(
+                    status,
+                    ItemStatus::Approved | ItemStatus::HandedOff | ItemStatus::Acknowledged | ItemStatus::Unknown
+                )
+            })
         }) {
             review_again(self, &store, approved)?;
         }
@@ -114,7 +157,7 @@ impl Workbench {
         let waiver = reason.map(|reason| required(reason, "The reason")).transpose()?;
         let (_batching, store) = (self.lock(BATCH_LOCK)?, self.store()?);
         find_draft(&store, batch)?;
-        let item = items_in(&store, batch, &[])?.into_iter().find(|item| item.delivery == delivery);
+        let item = store.batch_item(batch, delivery)?;
         let item = item.ok_or_else(|| Error::not_found("delivery", format!("{delivery} in batch {batch}")))?;
         if item.status == ItemStatus::LeftOut {
             return Err(Error::new(Code::Refused, format!("Delivery {delivery} is left out: {}.", item.reason)));
@@ -161,12 +204,12 @@ impl Workbench {
         find_batch(&store, batch)
     }
 
-    /// Gives up approved or handed-off items, all of them if none are named, so that another batch may take them.
+    /// Gives up approved, handed-off or unknown items, all of them if none are named, so that another batch may take them.
     pub fn release(&self, batch: i64, deliveries: &[DeliveryId], reason: &str) -> Result<Batch> {
         let reason = required(reason, "The reason")?;
         let (_batching, store) = (self.lock(BATCH_LOCK)?, self.store()?);
-        find_batch(&store, batch)?;
-        let mut items = items_in(&store, batch, &[ItemStatus::Approved, ItemStatus::HandedOff])?;
+        reserved::lock_sending(self, &store, &find_batch(&store, batch)?)?;
+        let mut items = items_in(&store, batch, &[ItemStatus::Approved, ItemStatus::HandedOff, ItemStatus::Unknown])?;
         if let Some(other) = deliveries.iter().find(|id| items.iter().all(|item| item.delivery != **id)) {
             return Err(Error::new(Code::Refused, format!("Batch {batch} does not hold delivery {other}.")));
         }

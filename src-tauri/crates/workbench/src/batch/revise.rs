@@ -5,7 +5,6 @@ use std::{collections::HashMap, sync::Arc};
 use hookproof_core::{
     DeliveryId,
     capture::Outcome,
-    card::Card,
     digest::Token,
     review::{Ground, Standing},
 };
@@ -33,6 +32,11 @@ struct Revision<'a> {
 }
 
 impl<'a> Revision<'a> {
+    fn review_item(&mut self, batch: &Batch, old: &BatchItem) -> Result<BatchItem> {
+        let replayed = self.store.run_item(batch.run, old.position)?;
+        self.review(replayed.ok_or_else(|| Error::not_found("run", batch.run))?, Some(old))
+    }
+
     fn new(bench: &Workbench, store: &'a Store, batch: Option<i64>) -> Result<Self> {
         Ok(Self {
             store,
@@ -52,11 +56,10 @@ impl<'a> Revision<'a> {
             let stored = find_card(self.store, delivery)?;
             let capture = pack::restore(&stored, &self.store.packed(delivery)?);
             let inspection = capture.and_then(|capture| self.context.inspect_again(&stored, &capture));
-            let damaged = inspection.is_none();
+            let held = (stored.state, inspection.is_none());
             let (mut card, found) = inspection.map_or((stored, None), |inspection| (inspection.card, inspection.rule));
             (card.version.decision, card.version.against) = (replayed.version, replayed.against);
-            let assessment =
-                self.reviewer.assess(&mut self.ledger, &card, found.as_deref(), damaged, Some(&replayed))?;
+            let assessment = self.reviewer.assess(&mut self.ledger, &card, found.as_deref(), held, Some(&replayed))?;
             (ground, reason) = (assessment.review.ground, assessment.review.reason);
             effects = assessment.prospect.map(|prospect| prospect.status);
             // A waiver covers the reasons that the person saw, and no others.
@@ -90,24 +93,34 @@ pub fn first_review(bench: &Workbench, store: &Store, run: i64) -> Result<Vec<Ba
     })
 }
 
-/// Takes out of a batch the items that no longer stand, and notes the results that have come back for handed-off ones.
+/// Takes out of a batch the items that no longer stand, and notes the results that have come back for requeued ones.
 /// Gives the claims of those that are left.
 pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
     use ItemStatus::*;
     let mut changed = Vec::new();
     let claims = store.snapshot(|| -> Result<_> {
         let mut revision = Revision::new(bench, store, Some(batch.batch))?;
-        for old in items_in(store, batch.batch, &[Ready, Included, Approved, HandedOff])? {
-            let replayed = store.run_item(batch.run, old.position)?;
-            let new = revision.review(replayed.ok_or_else(|| Error::not_found("run", batch.run))?, Some(&old))?;
+        let approved_at = batch.approval.as_ref().map(|approval| approval.at).unwrap_or_default();
+        for old in items_in(store, batch.batch, &[Ready, Included, Approved, HandedOff, Acknowledged, Unknown])? {
+            // Only a further copy can tell more of what has been sent.
+            if matches!(old.status, Acknowledged | Unknown) && !store.has_copy_since(old.delivery, approved_at)? {
+                continue;
+            }
+            let new = revision.review_item(batch, &old)?;
             let new = match (old.status, new.status) {
-                (HandedOff, _) if new.ground == Ground::Succeeded => {
-                    BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new }
-                }
-                (HandedOff, _) if has_failed_since(store, batch, old.delivery)? => {
-                    BatchItem { status: FailedAgain, reason: "a copy failed after the export".into(), ..old.clone() }
-                }
-                (HandedOff, _) => BatchItem { status: HandedOff, waiver: old.waiver.clone(), ..new },
+                (HandedOff | Acknowledged | Unknown, _) => match sequel_of(store, batch, old.delivery)? {
+                    Outcome::Failed => BatchItem {
+                        status: FailedAgain,
+                        reason: "a copy failed after it was requeued".into(),
+                        ..old.clone()
+                    },
+                    Outcome::Succeeded => BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new },
+                    _ if old.status != HandedOff => old.clone(),
+                    _ if new.ground == Ground::Succeeded => {
+                        BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new }
+                    }
+                    _ => BatchItem { status: HandedOff, waiver: old.waiver.clone(), ..new },
+                },
                 (Approved, Ready | Included) => BatchItem { status: Approved, ..new },
                 (Approved, _) => BatchItem { status: Lapsed, ..new },
                 _ => new,
@@ -132,12 +145,63 @@ pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<H
     Ok(claims)
 }
 
-fn has_failed_since(store: &Store, batch: &Batch, delivery: DeliveryId) -> Result<bool> {
-    let (card, exported_at) = (find_card(store, delivery)?, batch.export.as_ref().map(|export| export.at));
+/// What the copies of a requeued delivery say that the app made of it.
+fn sequel_of(store: &Store, batch: &Batch, delivery: DeliveryId) -> Result<Outcome> {
+    let card = find_card(store, delivery)?;
     let copies = store.copies(card.dedup.original.unwrap_or(delivery))?;
-    // Its own time of receipt could lie ahead through a wrong clock, so a result must also have been stored since.
-    let is_later = |copy: &Card| copy.received_at.min(Some(copy.archived_at)) > exported_at;
-    Ok(copies.iter().any(|copy| copy.outcome == Outcome::Failed && is_later(copy)))
+    if copies.iter().any(|copy| copy.outcome == Outcome::Succeeded && copy.body_sha256 == card.body_sha256) {
+        return Ok(Outcome::Succeeded);
+    }
+    let sent_at = store
+        .attempts(delivery)?
+        .into_iter()
+        .find(|attempt| attempt.batch == Some(batch.batch))
+        .map(|attempt| attempt.at);
+    let left_at = batch.export.as_ref().map(|export| export.at).or(sent_at);
+    // Its own time could lie ahead through a wrong clock, so a result must also have been stored since.
+    for copy in copies.iter().filter(|copy| copy.outcome == Outcome::Failed && Some(copy.archived_at) > left_at) {
+        // A job that is retried in place keeps the time at which it was made.
+        let failed_at = store.capture(copy)?.and_then(|capture| capture.message?.failed_at());
+        // Queues count in milliseconds.
+        if failed_at.or(copy.received_at).zip(left_at).is_some_and(|(failed, left)| failed.since(left) > -1_000_000) {
+            return Ok(Outcome::Failed);
+        }
+    }
+    Ok(Outcome::Unknown)
+}
+
+/// Reviews one item just before an attempt, and gives it if it may go. One that failed before takes its claims again.
+pub fn clear_to_send(
+    bench: &Workbench,
+    writer: &Writer,
+    batch: &Batch,
+    delivery: DeliveryId,
+) -> Result<Option<BatchItem>> {
+    use ItemStatus::*;
+    let Some(old) = writer
+        .batch_item(batch.batch, delivery)?
+        .filter(|item| matches!(item.status, Approved | Unknown | FailedAgain))
+    else {
+        return Ok(None);
+    };
+    let mut revision = Revision::new(bench, writer, Some(batch.batch))?;
+    let new = revision.review_item(batch, &old)?;
+    match (old.status, new.status) {
+        (FailedAgain, Ready | Included) => {
+            revision
+                .reviewer
+                .into_claims()
+                .keys()
+                .try_for_each(|claim| writer.reserve(claim, batch.batch, delivery))?;
+        }
+        (_, Ready | Included) => {}
+        (Approved, _) => {
+            let note = format!("left batch {}: {}", batch.batch, new.reason);
+            return advance(writer, batch.batch, new, Lapsed, &note).map(|()| None);
+        }
+        (status, _) => return Ok(writer.put_batch_item(batch.batch, &BatchItem { status, ..new }).map(|()| None)?),
+    }
+    Ok(Some(new))
 }
 
 /// Gives an item a new status, tells its card's history, and frees its claims if it has left the batch.

@@ -8,11 +8,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use hookproof_core::{explain::Explained, signature::Verdict};
+use hookproof_core::{attempt::Purpose, signature::Verdict};
 use hookproof_store::{Lane, Store};
 use tokio::sync::oneshot;
 
-use super::Live;
+use super::{Live, News, Outbox};
 use crate::{
     Result, Workbench,
     intake::{Prepared, judge_next},
@@ -34,7 +34,8 @@ pub struct Receipt {
 pub struct Scribe {
     pub bench: Workbench,
     pub live: Arc<Live>,
-    pub feed: Option<SyncSender<Explained>>,
+    pub feed: Option<SyncSender<News>>,
+    pub outbox: Option<Outbox>,
 }
 
 impl Scribe {
@@ -73,7 +74,15 @@ impl Scribe {
         let context = store.write(|writer| -> Result<_> {
             let context = self.bench.bring_up_to_date(writer, group.iter_mut().map(|receipt| &mut receipt.prepared))?;
             for Receipt { prepared, .. } in &group {
-                writer.archive(&prepared.inspection, &prepared.packed, None)?;
+                let (id, card) =
+                    (writer.archive(&prepared.inspection, &prepared.packed, None)?, &prepared.inspection.card);
+                match &self.outbox {
+                    Some((_, Purpose::Forward)) if card.signature.verdict != Verdict::Valid => {}
+                    Some((target, purpose)) if card.body_sha256.is_some() => {
+                        writer.add_to_outbox(id, target, *purpose)?
+                    }
+                    _ => {}
+                }
             }
             Ok(context)
         })?;
@@ -92,7 +101,7 @@ impl Scribe {
         while store.has_queued(Lane::Live)? {
             let cards = judge_next(store, Lane::Live, 2 * JUDGED_AT_ONCE)?;
             if let Some(feed) = &self.feed {
-                cards.into_iter().for_each(|card| _ = feed.try_send(card.into()));
+                cards.into_iter().for_each(|card| _ = feed.try_send(News::Judged(card.into())));
             }
         }
         Ok(())

@@ -45,13 +45,18 @@ fn aspects(a: &RunItem, b: &RunItem) -> Vec<&'static str> {
 
 impl Workbench {
     pub fn compare_runs(&self, first: i64, second: i64) -> Result<Comparison> {
+        self.compare(first, second, |_| true)
+    }
+
+    pub(crate) fn compare(&self, first: i64, second: i64, counts_as: fn(&str) -> bool) -> Result<Comparison> {
         let store = self.store()?;
         let (runs, mut counts) = ((find_run(&store, first)?, find_run(&store, second)?), [0; 4]);
         let mut found = Vec::new();
         store.pair_runs([first, second], |delivery, in_first, in_second| {
             let item = |run, position: Option<i64>| position.map_or(Ok(None), |position| store.run_item(run, position));
             let (a, b) = (item(first, in_first)?, item(second, in_second)?);
-            let aspects = a.as_ref().zip(b.as_ref()).map(|(a, b)| aspects(a, b)).unwrap_or_default();
+            let mut aspects = a.as_ref().zip(b.as_ref()).map(|(a, b)| aspects(a, b)).unwrap_or_default();
+            aspects.retain(|aspect| counts_as(aspect));
             let kind = match (&a, &b) {
                 (_, None) => 2,
                 (None, _) => 3,

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 pub use compare::{Comparison, Difference};
 use hookproof_core::{
+    advice::{Advice, advise},
     capture::Capture,
     card::Card,
     digest::{Digest, Digester},
@@ -15,6 +16,7 @@ use hookproof_core::{
     inspect::Inspection,
     judge::{self, Attempt, HANDLER_VERSION},
     review::Ground,
+    rules::Rule,
     sandbox::Sandbox,
     state::State,
     vocabulary::Word,
@@ -52,11 +54,17 @@ struct Replay<'a> {
 
 impl Workbench {
     /// Replays the matching deliveries in `Triggered-At` order, each as a retry of one that failed.
-    pub fn replay(&self, query_text: &str, job: &Job) -> Result<Run> {
+    pub fn replay(&self, query: &str, job: &Job) -> Result<Run> {
+        self.replay_under(query, Vec::new(), job)
+    }
+
+    /// As [`Self::replay`], with `draft` in place of the rules of its topics.
+    pub(crate) fn replay_under(&self, query_text: &str, draft: Vec<(String, Rule)>, job: &Job) -> Result<Run> {
         let query = parse_query(query_text)?;
         self.catch_up(job)?;
         let (ledger, reports) = (self.store_for(job)?, self.store()?);
-        let context = self.fresh_context(&reports)?;
+        let mut context = Context::clone(&*self.fresh_context(&reports)?);
+        context.rules = context.rules.with(draft);
         if let Some(_alone) = self.try_lock(REPLAY_LOCK)? {
             reports.write(|writer| writer.remove_unfinished_runs())?;
         }
@@ -88,6 +96,14 @@ impl Workbench {
     }
 }
 
+/// What may be done with a dead letter, by a replay of it alone that is not kept.
+pub(crate) fn advice(store: &Store, context: &Context, card: &Card) -> Result<Option<Advice>> {
+    let Some(class) = card.failure_class().filter(|_| card.state == State::DeadLetter) else { return Ok(None) };
+    let inspection = store.capture(card)?.and_then(|capture| context.inspect_again(card, &capture));
+    let item = Replay::over(store, context)?.step((card.clone(), inspection))?;
+    Ok(Some(advise(class, item.ground, &item.reason, &item.effects)))
+}
+
 impl<'a> Replay<'a> {
     fn over(ledger: &'a Store, context: &'a Context) -> Result<Self> {
         Ok(Self {
@@ -103,7 +119,7 @@ impl<'a> Replay<'a> {
 
     fn step(&mut self, (stored, inspection): Reread) -> Result<RunItem> {
         let key_out_of_reach = stored.signature.key_id.is_some_and(|id| !self.context.keyring.holds(id));
-        let damaged = inspection.is_none();
+        let (damaged, state) = (inspection.is_none(), stored.state);
         let (mut card, rule) = match inspection {
             Some(Inspection { card, rule, .. }) => (card, rule),
             None => (
@@ -113,7 +129,8 @@ impl<'a> Replay<'a> {
         };
         judge::judge(&mut card, Attempt::Retry, &mut self.sandbox)?;
         let plain_rule = rule.as_ref().map(|found| &found.rule);
-        let assessment = self.reviewer.assess(&mut self.sandbox.base, &card, rule.as_deref(), damaged, None)?;
+        let assessment =
+            self.reviewer.assess(&mut self.sandbox.base, &card, rule.as_deref(), (state, damaged), None)?;
         if assessment.review.ground == Ground::Ready {
             self.reviewer.admit(&card, plain_rule);
         }

@@ -41,13 +41,13 @@ impl<'a> Reviewer<'a> {
         Ok(Self { store, batch, any_reserved: store.has_claims()?, admitted: HashMap::new() })
     }
 
-    /// `card` is as the sandbox judged it. `replayed` is what the replay recorded, if that is past.
+    /// `card` is as the sandbox judged it, and `state` is the stored one. `replayed` is what the replay recorded, if that is past.
     pub fn assess(
         &self,
         ledger: &mut ReadOnly,
         card: &Card,
         rule: Option<&TopicRule>,
-        damaged: bool,
+        (state, damaged): (State, bool),
         replayed: Option<&RunItem>,
     ) -> Result<Assessment> {
         let rule_changed = replayed.is_some_and(|then| then.rule_version != rule.map(|rule| rule.digest.short()));
@@ -56,6 +56,7 @@ impl<'a> Reviewer<'a> {
             card,
             rule,
             damaged,
+            state,
             rule_changed,
             succeeded: false,
             holder: None,
@@ -63,7 +64,7 @@ impl<'a> Reviewer<'a> {
             moved: false,
             prospect: None,
         };
-        let (mut stamp, mut prospect) = (None, None);
+        let (mut stamp, mut prospect, mut follows_own) = (None, None, false);
         if let (Some(identity), Some(body), false) = (card.identity(), &card.body_sha256, card.state == State::Isolated)
         {
             item.succeeded = ledger.seen(&identity, body)?.same_body.succeeded || self.twin_succeeded(card)?;
@@ -78,9 +79,10 @@ impl<'a> Reviewer<'a> {
                     .map(|rule| effects::prospect(card, rule, &relatives, |id| self.body(id)))
                     .transpose()?;
                 self.weigh_reserved(&mut item, &relatives)?;
+                follows_own = entry.map_or(Ok(false), |entry| self.follows_own(card, &entry.state, &relatives))?;
             }
         }
-        item.moved = replayed.is_some_and(|then| then.stamp != stamp);
+        item.moved = replayed.is_some_and(|then| then.stamp != stamp) && !follows_own;
         let review = review(&Item { prospect: prospect.as_ref(), ..item });
         Ok(Assessment { review, prospect, stamp })
     }
@@ -106,6 +108,25 @@ impl<'a> Reviewer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the ledger holds an earlier item of this very batch, which it took in when that was acknowledged.
+    fn follows_own(&self, card: &Card, held: &ObjectState, relatives: &[Relative]) -> Result<bool> {
+        let decision = card.candidate().map(|own| held.clone().admit(own));
+        if self.batch.is_none() || !matches!(decision, Some(VersionDecision::Applied | VersionDecision::Unchanged)) {
+            return Ok(false);
+        }
+        let winners = held.winners();
+        for other in
+            relatives.iter().filter(|other| winners.iter().any(|winner| winner.digest == other.candidate.digest))
+        {
+            if other.own
+                && self.store.reservation(other.candidate.delivery)?.is_some_and(|holder| holder.batch == self.batch)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Counts a delivery as in the batch, so that no later item can share a claim with it.

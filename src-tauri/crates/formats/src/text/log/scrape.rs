@@ -21,8 +21,9 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"(?:http_)?(?:(?:x[-_])?shopify[-_][a-z0-9_-]+|content[-_](?:type|length)|user[-_]agent)";
     pattern(&format!(r#"(?i)(?:^|[\s'"\[{{(,:])({name})(?:['"\]]*\s*(?:=>|:|=)|['"],)"#))
 });
-static VALUE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r#"^(?:\s*(?:{LIST}))*\s*(?:string\(\d+\) )?b?['"]?((?:\\/|[\w+/=.:%-])+)"#)));
+static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(r#"^(?:\s*(?:{LIST}))*\s*(?:string\(\d+\) )?(?:b?['"])?((?:\\/|[\w+/=.:%-])+)"#))
+});
 static ONLY_A_LIST: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"^(?:\s*(?:{LIST}))*\s*$")));
 static BODY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"string\((\d+)\) "[{<]|(b?['"`])\s*(?:\{\\?"|\{\\n|<\?xml)|\{\s*(?:["']|[\w$]+: )|<\?xml|<Buffer "#)

@@ -1,37 +1,16 @@
 import { useState } from "react";
 import { call } from "../bridge/call";
 import { useCall } from "../bridge/queries";
-import { FormDialog, openDialog } from "../kit/Dialog";
-import { count, dotted } from "../kit/format";
+import type { Rule } from "../generated";
+import { openDialog } from "../kit/Dialog";
+import { dotted } from "../kit/format";
 import { Button, Field, Loaded, Table } from "../kit/parts";
-import { attempt, tell, track } from "../shell/Tasks";
+import { attempt, track } from "../shell/Tasks";
+import { RuleEditor, saved } from "./RuleEditor";
 
-const NEW_RULE = `[[rule]]
-topics = ["widgets/update"]
-kind = "snapshot"
-object = "widget"
-identity = ["id"]
-version = "updated_at"
-`;
+const NEW_RULE: Rule = { topics: [], kind: "snapshot", object: "widget", identity: ["id"], version: "updated_at" };
 
-const saved = (again: number) =>
-  tell(`Saved. ${count(again, "isolated delivery was", "isolated deliveries were")} judged again.`);
-
-function edit(title: string, text: string) {
-  openDialog(
-    <FormDialog
-      title={title}
-      action="Save rule"
-      wide
-      onSubmit={async (field) => saved(await track("Saving", "set_rules", { file: field("file") }))}
-    >
-      <p className="quiet">
-        It applies to this workspace from now on. Cards that have reached the ledger stay as they are.
-      </p>
-      <textarea name="file" className="mono" aria-label="Rule" rows={18} spellCheck={false} defaultValue={text} />
-    </FormDialog>,
-  );
-}
+const edit = (title: string, rule: Rule) => openDialog(<RuleEditor title={title} initial={rule} />);
 
 export function Rules() {
   const [filter, setFilter] = useState("");
@@ -49,10 +28,7 @@ export function Rules() {
               .map(({ topic, kind, object, effects, destructive, custom, version }) => (
                 <tr key={topic}>
                   <td>
-                    <Button
-                      kind="link"
-                      onClick={() => attempt(async () => edit(topic, await call("rule_text", { topic })))}
-                    >
+                    <Button kind="link" onClick={() => attempt(async () => edit(topic, await call("rule", { topic })))}>
                       {topic}
                     </Button>
                   </td>

@@ -45,7 +45,7 @@ export function Case({ card, subject }: { card: CardDetail; subject: Subject | n
           "Last error": advice && card.failure?.class !== "invalid_payload" && (
             <div className="error">
               <code>{card.sent?.error ?? card.error ?? `status ${card.reply_status}`}</code>{" "}
-              <span className="quiet">{tries}</span>
+              <span className="quiet">{tries && `· ${tries}`}</span>
             </div>
           ),
           "Another try": advice && (

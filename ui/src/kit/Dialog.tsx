@@ -22,6 +22,7 @@ export function Modal({ label, className, children }: { label: string; className
   useEffect(() => {
     const before = document.activeElement;
     dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("input:not([readonly], [type=checkbox]), textarea")?.focus();
     return () => {
       if (before instanceof HTMLElement) before.focus();
     };

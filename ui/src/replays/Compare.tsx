@@ -55,6 +55,9 @@ export function Side({ line }: { line: RunLine | null }) {
   return (
     <td className="loose">
       {line && <Badge look={GROUNDS[line.ground]} />} <span className="quiet">{line?.reason ?? "not in this run"}</span>
+      {line?.effects.map(({ name, does }) => (
+        <div key={name}>{does}</div>
+      ))}
     </td>
   );
 }

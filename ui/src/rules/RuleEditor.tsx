@@ -210,7 +210,7 @@ function Tried({ same, different, differences, first }: Comparison) {
   return (
     <div className="stack" ref={(box) => box?.scrollIntoView({ block: "nearest" })}>
       <Notice tone={different > 0 ? "wary" : "good"}>
-        Of {deliveries(same + different)} that match <code>{first.query}</code>, {different || "none"} would be decided
+        Of {deliveries(same + different)} in <code>{first.query}</code>, {different || "none"} would be decided
         differently. Nothing is saved yet.
       </Notice>
       {different > 0 && (

@@ -70,7 +70,13 @@ export function TargetFields({ onlyQueues }: { onlyQueues?: boolean }) {
       {kind === "url" && <AppField />}
       {kind === "bullmq" && (
         <>
-          <Field label="Redis" required hint="A password in it is not stored." {...bind("redis")} />
+          <Field
+            label="Redis"
+            className={typed.get().redis.includes("@") ? "private" : undefined}
+            required
+            hint="A password in it is not stored."
+            {...bind("redis")}
+          />
           <div className="fields">
             <Field label="Queue" required {...bind("queue")} />
             <Field label="Prefix" required {...bind("prefix")} />

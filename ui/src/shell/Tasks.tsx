@@ -28,7 +28,7 @@ const change = (id: number, changes: Partial<Task>) =>
 /** Good news leaves by itself; trouble stays until it is dismissed. */
 export function tell(text: string, tone: Tone = "good") {
   const id = ++lastId;
-  tasks.set([...tasks.get().filter((task) => task.text !== text), { id, text, tone }]);
+  tasks.set([...tasks.get().filter((task) => task.text !== text && task.tone !== "good"), { id, text, tone }]);
   if (tone !== "bad") setTimeout(() => dismiss(id), 5000);
 }
 

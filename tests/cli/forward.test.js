@@ -110,3 +110,17 @@ test("a target that is not loopback needs consent", (t) => {
     assert.deepEqual([status, /not on this computer/.test(stderr)], [1, true], url);
   }
 });
+
+test("what waits for one target is left alone by pass-through, and by another target", async (t) => {
+  const [product, target] = [keyed(t), await app(t)];
+  const url = `${target.url}/h?app=one`;
+  product.json("forward", "pause", "--topic", "*/Paid");
+  const paused = await product.listenWith(["--forward", url]);
+  await paused.post(deadLetter(1));
+  await paused.stop();
+  product.json("forward", "resume", "--topic", "*/paid");
+  for (const options of [[url, "--pass-through"], [url.replace("one", "two")]]) {
+    await (await product.listenWith(["--forward", ...options])).stop();
+  }
+  assert.deepEqual([target.requests, product.json("forward", "status")[0].backlogs[0].waiting], [[], 1]);
+});

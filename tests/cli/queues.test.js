@@ -52,10 +52,24 @@ test("failed jobs are pulled without a write, retried in place, and reach the wo
 
   // The job that failed once more, with the same words, is a new dead letter that a new batch can take.
   assert.equal(product.json("pull", "bullmq", "webhooks")[0].imported, 1);
+  assert.deepEqual(column(product.json("dead", "list"), "advice.safety"), ["may_repeat"]);
   assert.equal((await requeue(product, approved(product), 1, "--bullmq", "webhooks")).status, 0);
   await until(async () => (await redis.queue.getCompletedCount()) === 12, "the worker");
   assert.equal(seen.length, 13);
   assert.ok(!readdirSync(product.workspace).some((name) => product.read("workspace", name).includes(redis.password)));
+});
+
+test("a job whose data has changed since the approval is not retried", async (t) => {
+  const product = keyed(t);
+  const redis = await bullmq(product);
+  await redis.fail([jobOf(deadLetter(1))]);
+  product.json("pull", "bullmq", "webhooks", "--redis", redis.url);
+  await (await redis.queue.getJob("1")).updateData(jobOf(deadLetter(99)).data);
+  const { unresolved } = await requeue(product, approved(product), 1, "--bullmq", "webhooks", "--redis", redis.url);
+  assert.deepEqual(
+    [unresolved[0].reason, await redis.queue.getFailedCount()],
+    ["the data of job 1 has changed since it was approved", 1],
+  );
 });
 
 test("exported jobs are ones that BullMQ takes, once, and keep no credential", async (t) => {
@@ -151,7 +165,10 @@ test("SendMessageBatch files fit SQS's limits, and an entry that failed under a 
   const replies = files.map((name) => JSON.parse(aws.sendFile(queue, join(out, name))));
   assert.equal((await aws.drain(queue)).length, 14);
   replies[0].Failed = [{ Id: replies[0].Successful.shift().Id, SenderFault: false, Code: "InternalError" }];
-  const printed = product.file("printed.json", replies.map((reply) => JSON.stringify(reply, null, 4)).join("\n"));
+  const printed = product.file(
+    "printed.json",
+    Buffer.from(`\ufeff${replies.map((reply) => JSON.stringify(reply, null, 4)).join("\r\n")}`, "utf16le"),
+  );
   assert.deepEqual(product.json("batch", "results", printed)[0].items, { failed_again: 1, acknowledged: 13 });
   assert.deepEqual(column(product.cards("state:dead_letter"), "reason"), ["InternalError, 2 attempts"]);
 });

@@ -248,3 +248,39 @@ test("a tampered export is named and not sent, but one that Windows has saved is
   for (const [file, text] of originals) writeFileSync(file, `\ufeff${text.replaceAll("\n", "\r\n")}\r\n`);
   assert.equal((await send(operator, folder, target, 3, "--digest", digest)).status, 0);
 });
+
+test("a folder that is sent beside its own workspace heeds what the workspace knows", async (t) => {
+  const [product, target] = [ready(t, range(5, deadLetter)), await app(t)];
+  const [first, second] = ["first", "second"].map((name) => join(product.home, name));
+  product.json("batch", "export", 1, "--out", first);
+  product.tell(delivery("refunds/create", '{"id":9,"order_id":1}', 60));
+  product.json("batch", "release", 1, 2, "--reason", "For another batch");
+  assert.deepEqual((await send(product, first, target, 1, "--limit", 1)).items, {
+    lapsed: 2,
+    acknowledged: 1,
+    approved: 2,
+  });
+  assert.equal(product.json("batch", "export", 1, "--out", second, "--again")[0].exported, 2);
+  await send(product, second, target, 2);
+  assert.equal((await send(product, first, target, 2)).deliveries, 0);
+  assert.deepEqual(target.ids().sort(), ["w3", "w4", "w5"]);
+});
+
+test("a long Retry-After stops its shop, and a reply's echo of credentials is not kept", async (t) => {
+  const product = ready(t, range(9, deadLetter));
+  const echo = ({ path, headers }) =>
+    JSON.stringify({ path, authorization: headers.authorization, password: "hunter2" });
+  const target = await app(t, (request) =>
+    request.id === "w1" ? 200 : [429, { "Retry-After": "7200" }, echo(request)],
+  );
+  const report = await send(
+    product,
+    1,
+    { url: `${target.url.replace("//", "//op:a-password@")}/h?k=a-url-key` },
+    9,
+    "--per-shop",
+    1,
+  );
+  assert.deepEqual(report.items, { acknowledged: 1, failed_again: 1, approved: 7 });
+  assert.equal(report.unresolved[0].reason, 'answered 429: {"path":"/h?k=…","authorization":"…","password":"…"}');
+});

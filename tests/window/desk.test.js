@@ -179,6 +179,7 @@ test("an operator verifies and sends a folder, and a developer forwards and copi
   await window.sees("Your app accepted a delivery that no key signed.");
   await window.click("Sent (1)");
   await window.shot("passed-through");
+  await window.click("More for this delivery");
   await window.click("Copy as curl…");
   await window.click("Copy");
   await window.sees("Copied.");

@@ -30,6 +30,23 @@ shops: Array<string>, added_at: Timestamp, };
 
 export type Advice = { safety: Safety, why: string, title: string, means: string, action: string, };
 
+/**
+ * How the copies that are sent differ from the originals.
+ */
+export type Alteration = { shop: string | null, 
+/**
+ * New webhook and event ids, so that the app does not take them for duplicates.
+ */
+fresh_ids: boolean, 
+/**
+ * In place of the body, when one delivery is sent.
+ */
+body: string | null, 
+/**
+ * Each in place of any of its name.
+ */
+headers: Array<Header>, };
+
 export type Answer = { result: Reception, 
 /**
  * Absent when it was acknowledged.
@@ -57,6 +74,8 @@ recipes: Array<Array<Fault>>,
  * Between what the app hashed and what it should have, unless it hashed the bytes that are held.
  */
 differences: Differences | null, };
+
+export type AppKey = { "variable": string } | { "label": string } | { "secret": string };
 
 export type Approval = { by: string, at: Timestamp, reason: string, deliveries: number, 
 /**
@@ -186,11 +205,27 @@ export type Change = { path: string, kind: ChangeKind, before: string | null, af
 
 export type ChangeKind = "added" | "removed" | "changed";
 
+export type Check = "accepts" | "wrong_signature" | "no_signature" | "forgery_changes_nothing" | "raw_bytes" | "split_character" | "large_body" | "lower_case_headers" | "duplicate" | "simultaneous_duplicates" | "forgery_keeps_id_free" | "second_shop" | "out_of_order" | "utc_offsets" | "update_after_delete" | "large_ids";
+
 export type CheckReport = { ok: boolean, deliveries: number, objects: number, fault_count: number, 
 /**
  * The first thousand.
  */
 faults: Array<Flaw>, };
+
+export type CheckResult = { check: Check, title: string, status: CheckStatus, 
+/**
+ * What was found, or why nothing could be.
+ */
+finding: string, exchanges: Array<Exchange>, 
+/**
+ * In the app's state, over those requests.
+ */
+changes: Array<Change>, fix: string | null, };
+
+export type CheckStatus = "passed" | "failed" | "skipped";
+
+export type Chosen = { "deliveries": string } | { "fixtures": { folder: string, only: string | null, } };
 
 export type Code = "not_found" | "refused" | "cancelled" | "bad_input" | "bad_query" | "no_keychain" | "damaged" | "newer_workspace" | "busy" | "storage" | "io" | "closed_pipe" | "unreachable";
 
@@ -268,6 +303,31 @@ excerpts: Array<Excerpt>, };
  */
 export type Digest = string;
 
+export type Drift = "added" | "removed" | "type" | "nullability" | "values";
+
+export type DrillOptions = { app: TestApp, 
+/**
+ * Where the three privacy topics go, if not to the same address.
+ */
+privacy_url: string | null, 
+/**
+ * One or two that the app knows. Invented ones, when absent.
+ */
+shops: Array<string>, topics: Array<string>, 
+/**
+ * Also send valid redact and uninstall deliveries, which make an app erase data.
+ */
+destructive: boolean, };
+
+export type DrillReport = { ok: boolean, target: string, passed: number, failed: number, skipped: number, checks: Array<CheckResult>, warnings: Array<string>, };
+
+export type Edit = { "edit": "move", to: number, } | { "edit": "label", label: string, } | { "edit": "clone" } | { "edit": "remove" } | { "edit": "rewrite", body: string | null, headers: Array<Header> | null, keep_signature: boolean, } | { "edit": "derive", variant: Variant, field: string | null, };
+
+/**
+ * Where to look after an edit.
+ */
+export type Edited = { folder: string, fixture: string, };
+
 export type Effect = { name: string, does: string, };
 
 export type EffectStatus = "owed" | "may_have_run" | "done" | "blocked";
@@ -277,6 +337,50 @@ export type Excerpt = {
  * Of its first difference, in the bytes held, from 0.
  */
 offset: number, held: Array<Piece>, signed: Array<Piece>, };
+
+export type Exchange = { 
+/**
+ * What this request is, in a few words.
+ */
+role: string, 
+/**
+ * With a valid signature left out.
+ */
+headers: Array<Header>, 
+/**
+ * Its first 4,000 characters.
+ */
+body: string, answer: Answer, };
+
+export type Expected = { card: ExpectedCard, 
+/**
+ * The version of its topic's rule when this was accepted.
+ */
+rule: string | null, app: ExpectedOfApp, };
+
+export type ExpectedCard = { state: State, signature: Verdict, key: string | null, 
+/**
+ * What the signature lab proves.
+ */
+causes: Array<Cause>, dedup: DedupDecision | null, version: VersionDecision | null, failure: FailureClass | null, 
+/**
+ * The shop, the topic and the object.
+ */
+business_key: string | null, 
+/**
+ * The fixture that the ledger then holds for the object.
+ */
+ledger: string | null, };
+
+export type ExpectedOfApp = { 
+/**
+ * A status in which `x` is any digit.
+ */
+reply: string, 
+/**
+ * What it changes in the app's state. Absent when that is not checked.
+ */
+changes: Array<Change> | null, };
 
 /**
  * A card with the reason for its state.
@@ -345,6 +449,30 @@ export type Finding = { flag: Flag, text: string, };
  */
 export type Fix = { id: string, framework: string, code: string, };
 
+export type FixtureResult = { name: string, label: string, topic: string | null, shop: string | null, received_at: Timestamp | null, status: FixtureStatus, expected: Expected | null, actual: ExpectedCard, mismatches: Array<Mismatch>, stale: Array<string>, flaw: string | null, answer: Answer | null, 
+/**
+ * In the app's state.
+ */
+changes: Array<Change> | null, 
+/**
+ * Its expectation has just been replaced.
+ */
+accepted: boolean, };
+
+export type FixtureStatus = "passed" | "failed" | "stale" | "damaged";
+
+export type FixtureText = { headers: Array<Header>, body: string, 
+/**
+ * The body is not UTF-8, so this text cannot stand for it.
+ */
+lossy: boolean, };
+
+export type FixturesReport = { ok: boolean, passed: number, 
+/**
+ * With those that are damaged, and sets that cannot be read.
+ */
+failed: number, stale: number, sets: Array<SetResult>, };
+
 export type Flag = "contradiction" | "implausible_time" | "test" | "stub" | "conflicting_header" | "double_subscription" | "not_original";
 
 export type Flaw = { delivery: number | null, text: string, };
@@ -385,6 +513,22 @@ example: string | null, shop_count: number,
 shops: Array<[string, number]>, topics: Array<[string, number]>, };
 
 export type Grouping = "cause" | "shop" | "topic" | "age" | "owner";
+
+export type Handled = { delivery: number | null, 
+/**
+ * Of the fixture, or of what the delivery is about.
+ */
+name: string | null, topic: string | null, answer: Answer, 
+/**
+ * Absent when the app's state is not watched.
+ */
+changes: Array<Change> | null, 
+/**
+ * The same, line by line.
+ */
+rows: Array<Row>, };
+
+export type HandlerReport = { target: string, steps: Array<Handled>, warnings: Array<string>, };
 
 export type Header = { name: string, 
 /**
@@ -582,9 +726,33 @@ forwarded: number,
 forward_alarm: string | null, };
 
 /**
+ * What became of one field's text.
+ */
+export type Masked = { field: string, 
+/**
+ * Absent when it was kept.
+ */
+kind: Personal | null, values: number, 
+/**
+ * As it is saved.
+ */
+example: string, };
+
+/**
+ * What is left as it is. Tokens and links never are.
+ */
+export type Masking = { keep_personal: boolean, keep_shop: boolean, 
+/**
+ * By name or by dotted path.
+ */
+keep_fields: Array<string>, };
+
+/**
  * A class of failure, for someone who does not read stack traces.
  */
 export type Meaning = { title: string, means: string, action: string, };
+
+export type Mismatch = { what: string, expected: string, actual: string, };
 
 export type Note = { at: Timestamp, by: string, text: string, };
 
@@ -649,6 +817,8 @@ export type PauseField = "shop" | "topic";
  * How far a body could be read.
  */
 export type Payload = "read" | "unread" | "xml" | "empty" | "not_utf8" | "truncated" | "unparsable" | "not_an_object" | "no_identity";
+
+export type Personal = "name" | "email" | "phone" | "address" | "note" | "device" | "token" | "link" | "shop" | "text";
 
 export type Phase = "reading" | "verifying" | "judging" | "replaying" | "checking" | "sending";
 
@@ -808,7 +978,41 @@ export type RunLine = { position: number, id: number, ref: string | null, shop: 
  */
 gist: string | null, effects: Array<PlannedEffect>, rule_version: string | null, };
 
+export type RunOptions = { app: TestApp | null, 
+/**
+ * The team's own rules, in place of those saved with each set.
+ */
+rules: string | null, 
+/**
+ * The day on which API versions are judged. Today, when absent.
+ */
+as_of: Timestamp | null, allow_stale: boolean, 
+/**
+ * Makes what these fixtures now get their expectation; all of them, if it is empty.
+ */
+accept: Array<string> | null, };
+
 export type Safety = "safe" | "may_repeat" | "unsafe" | "needless";
+
+export type SaveOptions = { 
+/**
+ * If it holds a set, the fixtures are added to that.
+ */
+folder: string, 
+/**
+ * The folder's, when absent.
+ */
+name: string | null, about: string | null, masking: Masking, 
+/**
+ * Only say what would be saved.
+ */
+preview: boolean, };
+
+export type SaveReport = { folder: string, saved: boolean, 
+/**
+ * The name and the label of each new fixture.
+ */
+fixtures: Array<[string, string]>, fields: Array<Masked>, warnings: Array<string>, };
 
 export type SendOptions = { target: Target, pace: Pace, packing: Packing, 
 /**
@@ -860,6 +1064,18 @@ result: Reception, error: string | null, tries: number, };
  */
 export type Sentences = { signature: string, dedup: string, version: string, };
 
+export type SetResult = { folder: string, name: string, about: string, 
+/**
+ * Why it could not be run.
+ */
+problem: string | null, warnings: Array<string>, fixtures: Array<FixtureResult>, };
+
+export type SetSummary = { folder: string, name: string, about: string, fixtures: number, 
+/**
+ * Why it cannot be read.
+ */
+problem: string | null, };
+
 export type Settings = { 
 /**
  * Who acts in this workspace; the system's user when absent.
@@ -873,6 +1089,20 @@ port: number,
  * Headers whose values are stored beyond the built-in list.
  */
 kept_headers: Array<string>, };
+
+export type ShapeChange = { path: string, drift: Drift, before: string, after: string, };
+
+export type ShapeReport = { versions: [string, string], 
+/**
+ * Those that both versions have samples of.
+ */
+topics: Array<TopicShapes>, 
+/**
+ * Those that only one has.
+ */
+not_compared: Array<string>, };
+
+export type ShapeSource = { "folders": Array<string> } | { "deliveries": string };
 
 export type Signature = { verdict: Verdict, 
 /**
@@ -894,6 +1124,8 @@ export type Stage = { state: State, at: Timestamp | null, reason: string, };
 export type Standing = "ready" | "held" | "left_out";
 
 export type State = "received" | "verified" | "queued" | "processed" | "replayed" | "skipped" | "retrying" | "reconcile" | "isolated" | "dead_letter" | "resolved";
+
+export type StateSource = { "url": string } | { "command": string };
 
 /**
  * One step of a card's history.
@@ -944,6 +1176,32 @@ overruled: number, };
 
 export type Target = { "kind": "url", url: string, } | { "kind": "bullmq", redis: string, queue: string, prefix: string, } | { "kind": "sqs", queue_url: string, profile: string | null, };
 
+export type TestApp = { 
+/**
+ * `{topic}` in it stands for each delivery's topic.
+ */
+url: string, allow_remote: boolean, 
+/**
+ * To sign with.
+ */
+key: AppKey | null, 
+/**
+ * It gives the app's state as JSON.
+ */
+state: StateSource | null, 
+/**
+ * It empties that state, before anything is sent. An address gets a POST.
+ */
+reset: StateSource | null, 
+/**
+ * How long the app takes to act after it has answered.
+ */
+settle_ms: number | null, 
+/**
+ * Paths in the state that are not compared; `*` is any one part.
+ */
+ignore: Array<string>, };
+
 export type Timeline = { 
 /**
  * The delivery's object or, if that has one, its parent.
@@ -981,6 +1239,12 @@ change: string, };
  */
 export type Timestamp = string;
 
+export type TopicShapes = { topic: string, 
+/**
+ * Of the older version, and of the newer.
+ */
+samples: [number, number], changes: Array<ShapeChange>, };
+
 export type Trial = { specimen: Specimen, secret: string | null, app_digest: string | null, };
 
 export type Tried = { keys: Array<string>, 
@@ -998,6 +1262,8 @@ repairs: Array<string>,
 cut_short: boolean, };
 
 export type TypedSecret = { "home": "keychain", secret: string, } | { "home": "environment", variable: string, } | { "home": "memory", secret: string, };
+
+export type Variant = "duplicate" | "reversed" | "delayed" | "field_missing" | "truncated" | "second_shop";
 
 export type Verdict = "valid" | "mismatch" | "missing" | "no_key" | "not_applicable" | "not_checked" | "vouched";
 
@@ -1077,6 +1343,17 @@ export type Commands = {
   decide: { args: { query: string, decision: Decision }, result: number },
   export_dead_letters: { args: { query: string, file: string }, result: number },
   copy_as_curl: { args: { id: number, url: string }, result: null },
+  fixture_sets: { args: {  }, result: Array<SetSummary> },
+  remember_fixtures: { args: { folder: string }, result: null },
+  forget_fixtures: { args: { folder: string }, result: null },
+  copy_shipped_fixtures: { args: { folder: string }, result: null },
+  save_fixtures: { args: { query: string, options: SaveOptions }, result: SaveReport },
+  run_fixtures: { args: { folder: string, options: RunOptions }, result: FixturesReport },
+  fixture_text: { args: { folder: string, name: string }, result: FixtureText },
+  edit_fixture: { args: { folder: string, name: string, edit: Edit }, result: Edited },
+  compare_shapes: { args: { source: ShapeSource, versions: [string, string] }, result: ShapeReport },
+  send_to_app: { args: { chosen: Chosen, alteration: Alteration, app: TestApp }, result: HandlerReport },
+  drill: { args: { options: DrillOptions }, result: DrillReport },
   replay: { args: { query: string }, result: Run },
   runs: { args: {  }, result: Array<Run> },
   run: { args: { run: number }, result: Run },

@@ -12,6 +12,8 @@ use hookproof_workbench::{Result, Role, Workbench};
 use crate::{
     batches::BatchCommand,
     desk::{DeadCommand, PullCommand},
+    fixtures::FixturesCommand,
+    handler::{self, Drill},
     listen::Listen,
     sending::ForwardCommand,
 };
@@ -59,6 +61,13 @@ pub enum Top {
     Diagnose(Diagnose),
     /// Print a handler that verifies correctly, for a framework
     Fix { framework: Option<String> },
+    /// Save, edit and run fixture sets
+    #[command(subcommand)]
+    Fixtures(FixturesCommand),
+    /// Send deliveries or fixtures to your test instance, and show what each does to its state
+    Send(handler::Send),
+    /// Find the bugs in your own endpoint; exits 1 if there are any
+    Drill(Drill),
     /// Load an invented incident into a workspace of its own
     Demo,
 }

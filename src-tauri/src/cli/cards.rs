@@ -38,13 +38,16 @@ pub fn row(Explained { card, reason }: &Explained) -> [Text; 6] {
     ]
 }
 
+pub fn reply(answer: &hookproof_core::attempt::Answer) -> Vec<Text> {
+    vec![
+        styled(answer.summary(), if answer.class.is_none() { GOOD } else { BAD }),
+        quiet(format!("{} ms", answer.micros / 1000)),
+    ]
+}
+
 pub fn answer(line: &AttemptLine) -> Vec<Text> {
-    let Some(answer) = &line.attempt.answer else { return vec![styled("no answer recorded", WARY)] };
-    let summary = styled(answer.summary(), if answer.class.is_none() { GOOD } else { BAD });
-    [summary, quiet(format!("{} ms", answer.micros / 1000))]
-        .into_iter()
-        .chain(line.disagreement.map(|text| styled(text, WARY)))
-        .collect()
+    let said = line.attempt.answer.as_ref().map_or_else(|| vec![styled("no answer recorded", WARY)], reply);
+    said.into_iter().chain(line.disagreement.map(|text| styled(text, WARY))).collect()
 }
 
 pub fn list(query: &str, limit: Option<u32>, only_count: bool, bench: &Workbench, out: &mut Output) -> Answer {

@@ -4,6 +4,8 @@ mod args;
 mod batches;
 mod cards;
 mod desk;
+mod fixtures;
+mod handler;
 mod intake;
 mod keys;
 mod lab;
@@ -14,9 +16,9 @@ mod runs;
 mod sending;
 mod workspace;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
-use args::{Arguments, Command};
+use args::{Arguments, Command, Top};
 use batches::BatchCommand;
 use hookproof_workbench::{Code, Result, Workbench};
 use output::Output;
@@ -42,30 +44,52 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(arguments: Arguments, out: &mut Output) -> Answer {
-    let folder = || arguments.workspace.clone().map_or_else(Workbench::default_folder, Ok);
-    let has_workspace = || folder().is_ok_and(|folder| folder.exists());
-    let command = match arguments.command {
-        args::Top::Demo => return intake::demo(arguments.workspace.as_deref(), out),
-        args::Top::Diagnose(diagnose) => {
-            return lab::diagnose(diagnose, arguments.workspace.clone(), arguments.ask_key, out);
+/// The workspace that was named, which only some commands need, and fewer make.
+struct Place {
+    folder: Option<PathBuf>,
+    ask_key: Option<String>,
+}
+
+impl Place {
+    fn folder(&self) -> Result<PathBuf> {
+        self.folder.clone().map_or_else(Workbench::default_folder, Ok)
+    }
+
+    fn existing_if(&self, is_wanted: bool) -> Result<Option<Workbench>> {
+        self.folder().ok().filter(|_| is_wanted).map_or(Ok(None), |folder| Workbench::open_existing(&folder))
+    }
+
+    fn within(&self, out: &mut Output, work: impl FnOnce(&Workbench, &mut Output) -> Answer) -> Answer {
+        if let Some(folder) = self.folder.as_ref().filter(|folder| !out.json && !folder.exists()) {
+            out.warn(format!("Making a new workspace in {}.", folder.display()));
         }
-        args::Top::Fix { framework } => return lab::fix(framework.as_deref(), out),
-        args::Top::InWorkspace(Command::Batch(BatchCommand::Verify { folder, digest })) => {
-            return sending::verify(&folder, digest.as_deref(), out);
+        let bench = Workbench::open(&self.folder()?)?;
+        let answer = keys::hold(&bench, self.ask_key.as_deref()).and_then(|()| work(&bench, out));
+        bench.forget_held_keys().and(answer)
+    }
+}
+
+fn run(arguments: Arguments, out: &mut Output) -> Answer {
+    let place = Place { folder: arguments.workspace, ask_key: arguments.ask_key };
+    match arguments.command {
+        Top::Demo => intake::demo(place.folder.as_deref(), out),
+        Top::Diagnose(diagnose) => lab::diagnose(diagnose, place.folder, place.ask_key, out),
+        Top::Fix { framework } => lab::fix(framework.as_deref(), out),
+        Top::Fixtures(command) => fixtures::run(command, &place, out),
+        Top::Send(send) => handler::send(send, place.existing_if(true)?.as_ref(), out),
+        Top::Drill(drill) => {
+            let bench = place.existing_if(drill.app.key.is_some())?;
+            handler::drill(drill, bench.as_ref(), out)
+        }
+        Top::InWorkspace(Command::Batch(BatchCommand::Verify { folder, digest })) => {
+            sending::verify(&folder, digest.as_deref(), out)
         }
         // An operator needs no workspace, so none is made for one.
-        args::Top::InWorkspace(Command::Batch(BatchCommand::Send(send))) if !has_workspace() => {
-            return sending::send(*send, None, out);
+        Top::InWorkspace(Command::Batch(BatchCommand::Send(send))) if place.existing_if(true)?.is_none() => {
+            sending::send(*send, None, out)
         }
-        args::Top::InWorkspace(command) => command,
-    };
-    if let Some(folder) = arguments.workspace.as_ref().filter(|folder| !out.json && !folder.exists()) {
-        out.warn(format!("Making a new workspace in {}.", folder.display()));
+        Top::InWorkspace(command) => place.within(out, |bench, out| dispatch(command, bench, out)),
     }
-    let bench = Workbench::open(&folder()?)?;
-    let answer = keys::hold(&bench, arguments.ask_key.as_deref()).and_then(|()| dispatch(command, &bench, out));
-    bench.forget_held_keys().and(answer)
 }
 
 fn dispatch(command: Command, bench: &Workbench, out: &mut Output) -> Answer {

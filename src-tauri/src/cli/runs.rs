@@ -55,7 +55,7 @@ fn clipped(text: &str, width: usize) -> String {
     if text.chars().nth(width).is_some() { text.chars().take(width - 1).chain(['…']).collect() } else { text.into() }
 }
 
-fn print_changes(out: &mut Output, changes: &[Change]) -> Result<()> {
+pub fn print_changes(out: &mut Output, changes: &[Change]) -> Result<()> {
     let value = |sign, text: &Option<String>, style| {
         styled(text.as_ref().map_or(String::new(), |text| format!("{sign} {}", clipped(text, VALUE_WIDTH))), style)
     };

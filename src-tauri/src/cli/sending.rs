@@ -5,7 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clap::{ArgGroup, Args, Subcommand};
+use clap::{
+    ArgGroup, Args, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use hookproof_core::{
     attempt::Reception,
     explain::{count, grouped},
@@ -118,7 +121,7 @@ pub struct Send {
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
     /// Also send those that failed, or that were not answered
-    #[arg(long, value_delimiter = ',', value_parser = word::<Reception>())]
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(["failed", "unknown"]).map(|word| if word == "failed" { Reception::Failed } else { Reception::Unknown }))]
     again: Vec<Reception>,
     /// What goes in a queue's message
     #[arg(long, default_value = "original", value_parser = word::<Packing>())]
@@ -142,7 +145,7 @@ pub struct Send {
 pub struct Which {
     #[arg(long)]
     shop: Vec<String>,
-    /// It may end in *
+    /// It may have one * for anything
     #[arg(long)]
     topic: Vec<String>,
 }

@@ -26,7 +26,7 @@ pub fn view(command: ViewCommand, bench: &Workbench, out: &mut Output) -> Answer
 }
 
 pub fn rule(command: RuleCommand, bench: &Workbench, out: &mut Output) -> Answer {
-    let read = |file: &std::path::Path| std::fs::read_to_string(file).map_err(Error::file("read", file));
+    let read = |file: &std::path::Path| hookproof_workbench::read_text(file).map_err(Error::file("read", file));
     let saved = |out: &mut Output, again: u64| {
         let sentence =
             format!("Saved. {} judged again.", count(again, "isolated delivery was", "isolated deliveries were"));

@@ -7,6 +7,7 @@ use hookproof_core::{
     diagnosis::{self, Fix},
     diff::{FieldDiff, Row},
     explain::Explained,
+    fixture::edit::Edit,
     query::{self, QueryField, QueryWord},
     review::Ground,
     rules::{Rule, RuleSummary},
@@ -23,6 +24,12 @@ use hookproof_workbench::{
     card::{CardDetail, Recomputed},
     check::CheckReport,
     desk::{Decision, DeskView, Grouping},
+    drill::{self, DrillOptions, DrillReport},
+    fixtures::{
+        self, Edited, FixtureText, FixturesReport, RunOptions, SaveOptions, SaveReport, SetSummary, ShapeReport,
+        ShapeSource,
+    },
+    handler::{self, Alteration, Chosen, HandlerReport, TestApp},
     import::{ImportOptions, ImportReport, Survey},
     keys::{AddedKey, KeyLine},
     lab::{self, LabReport, RecoveryReport},
@@ -133,6 +140,31 @@ commands! { |desk, bench, job|
     decide(query: String, decision: Decision) -> u64 = bench?.decide(&query, &decision, job)?;
     export_dead_letters(query: String, file: PathBuf) -> u64 = bench?.export_dead_letters(&query, &file, job)?;
     copy_as_curl(id: DeliveryId, url: String) -> () = desk.copy(bench?.curl(id, &url)?)?;
+
+    fixture_sets() -> Vec<SetSummary> = bench?.fixture_sets()?;
+    remember_fixtures(folder: PathBuf) -> () = bench?.remember_fixtures(&folder)?;
+    forget_fixtures(folder: String) -> () = bench?.forget_fixtures(&folder)?;
+    copy_shipped_fixtures(folder: PathBuf) -> () = fixtures::copy_shipped(&folder).and_then(|_| bench?.remember_fixtures(&folder))?;
+    save_fixtures(query: String, options: SaveOptions) -> SaveReport = bench?.save_fixtures(&query, &options, job)?;
+    run_fixtures(folder: PathBuf, options: RunOptions) -> FixturesReport = {
+        options.app.iter().try_for_each(|app| desk.allow_commands(app))?;
+        fixtures::run(Some(&bench?), &folder, &options, job)?
+    };
+    fixture_text(folder: PathBuf, name: String) -> FixtureText = fixtures::text(&folder, &name)?;
+    edit_fixture(folder: PathBuf, name: String, edit: Edit) -> Edited = {
+        let edited = fixtures::edit(&folder, &name, &edit)?;
+        bench?.remember_fixtures(edited.folder.as_ref())?;
+        edited
+    };
+    compare_shapes(source: ShapeSource, versions: [String; 2]) -> ShapeReport = fixtures::compare_shapes(Some(&bench?), &source, versions, job)?;
+    send_to_app(chosen: Chosen, alteration: Alteration, app: TestApp) -> HandlerReport = {
+        desk.allow_commands(&app)?;
+        handler::send(Some(&bench?), &chosen, &alteration, &app, job)?
+    };
+    drill(options: DrillOptions) -> DrillReport = {
+        desk.allow_commands(&options.app)?;
+        drill::run(Some(&bench?), &options, job)?
+    };
 
     replay(query: String) -> Run = bench?.replay(&query, job)?;
     runs() -> Vec<Run> = bench?.runs()?;

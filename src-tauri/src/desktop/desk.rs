@@ -10,6 +10,7 @@ use std::{
 use arboard::Clipboard;
 use hookproof_workbench::{
     Code, Error, Job, Progress, Result, Workbench,
+    handler::{StateSource, TestApp},
     listen::{ForwardOptions, ListenOptions, Listener, ListenerStatus},
 };
 use parking_lot::Mutex;
@@ -24,6 +25,9 @@ pub struct Desk {
     bench: Mutex<Result<Workbench>>,
     listener: Mutex<Option<Listener>>,
     jobs: Mutex<HashMap<u32, Job>>,
+    /// Puts a question in a dialog of the system's, which no page can answer.
+    ask: Box<dyn Fn(String) -> bool + Send + Sync>,
+    allowed_commands: Mutex<Vec<String>>,
     /// On X11, what was copied lasts only as long as this does.
     clipboard: Mutex<Option<Clipboard>>,
 }
@@ -33,13 +37,15 @@ fn open(folder: Option<PathBuf>) -> Result<Workbench> {
 }
 
 impl Desk {
-    pub fn new(home: Option<PathBuf>) -> Self {
+    pub fn new(home: Option<PathBuf>, ask: impl Fn(String) -> bool + Send + Sync + 'static) -> Self {
         Self {
             bench: Mutex::new(open(home.clone())),
             home,
             listener: Mutex::default(),
             jobs: Mutex::default(),
             clipboard: Mutex::default(),
+            ask: Box::new(ask),
+            allowed_commands: Mutex::default(),
         }
     }
 
@@ -93,6 +99,20 @@ impl Desk {
 
     pub fn cancel(&self, id: u32) {
         self.jobs.lock().get(&id).inspect(|job| job.cancel());
+    }
+
+    /// The pages have no shell, so a person confirms each command outside them, once.
+    pub fn allow_commands(&self, app: &TestApp) -> Result<()> {
+        for source in app.state.iter().chain(&app.reset) {
+            let StateSource::Command(command) = source else { continue };
+            if !self.allowed_commands.lock().contains(command)
+                && !(self.ask)(format!("Hookproof will run this on your computer:\n\n{command}"))
+            {
+                return Err(Error::new(Code::Cancelled, "The command was not allowed."));
+            }
+            self.allowed_commands.lock().push(command.clone());
+        }
+        Ok(())
     }
 
     pub fn copy(&self, text: String) -> Result<()> {

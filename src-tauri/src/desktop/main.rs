@@ -13,7 +13,8 @@ use std::{path::PathBuf, sync::Arc};
 use clap::Parser;
 use desk::Desk;
 use hookproof_workbench::{Code, Error, Result};
-use tauri::{AppHandle, Emitter, RunEvent, State, ipc::Response};
+use tauri::{AppHandle, Emitter, Manager, RunEvent, State, ipc::Response};
+use tauri_plugin_dialog::{DialogExt, MessageDialogButtons};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -48,13 +49,18 @@ async fn cancel(desk: State<'_, Arc<Desk>>, job: u32) -> Result<()> {
 fn main() {
     #[cfg(target_os = "linux")]
     avoid_blank_window();
-    let desk = Arc::new(Desk::new(Arguments::parse().workspace));
+    let workspace = Arguments::parse().workspace;
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
-        .manage(desk.clone())
         .invoke_handler(tauri::generate_handler![call, cancel])
         .build(tauri::generate_context!())
         .expect("the window opens");
+    let asker = app.handle().clone();
+    let ask = move |text| {
+        asker.dialog().message(text).title("Run a command").buttons(MessageDialogButtons::OkCancel).blocking_show()
+    };
+    let desk = Arc::new(Desk::new(workspace, ask));
+    app.manage(desk.clone());
     let (watched, handle) = (desk.clone(), app.handle().clone());
     std::thread::spawn(move || watched.watch(|| _ = handle.emit("changed", ())));
     app.run(move |_, event| {

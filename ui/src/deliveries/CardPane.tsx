@@ -2,9 +2,11 @@
 
 import { useCall } from "../bridge/queries";
 import { Case } from "../desk/Case";
-import type { Subject } from "../desk/subject";
+import { ofDeliveries, openNote, type Subject } from "../desk/subject";
 import { DiffPane } from "../diff/DiffPane";
+import { openSaveFixtures } from "../fixtures/Save";
 import type { CardDetail, Stage } from "../generated";
+import { openSendToApp } from "../handler/Handler";
 import { cell } from "../kit/cell";
 import { bytes, capital, count, dotted, moment, span } from "../kit/format";
 import { Button, Choice, Heading, Loaded, Notice } from "../kit/parts";
@@ -13,6 +15,7 @@ import { STATES } from "../kit/vocabulary";
 import { examine } from "../lab/Lab";
 import { replay } from "../replays/Replays";
 import { LastSend, openCurl, Sends } from "../sending/Sends";
+import { More } from "../shell/Palette";
 import { Body } from "./Body";
 import { Copies, DeliveryLink, Headers, History } from "./Evidence";
 import { Timeline } from "./Timeline";
@@ -76,7 +79,19 @@ function Card({ card, subject }: { card: CardDetail; subject: Subject | null }) 
         }
         facts={dotted(...facts, lag(card))}
       >
-        <Button onClick={() => openCurl(card.id)}>Copy as curl…</Button>
+        <More
+          label="More for this delivery"
+          actions={[
+            {
+              title: "Send to your app…",
+              keys: "S",
+              run: () => openSendToApp({ deliveries: `delivery:${card.id}` }, 1),
+            },
+            { title: "Copy as curl…", run: () => openCurl(card.id) },
+            { title: "Save as a fixture…", keys: "F", run: () => openSaveFixtures(`delivery:${card.id}`, 1) },
+            { title: "Write a note…", keys: "N", run: () => openNote(ofDeliveries([card.id])) },
+          ]}
+        />
         <Button kind={card.state === "isolated" ? undefined : "primary"} onClick={() => replay(`delivery:${card.id}`)}>
           Replay in sandbox
         </Button>

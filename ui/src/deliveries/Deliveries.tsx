@@ -2,8 +2,10 @@ import "./deliveries.css";
 import { useEffect } from "react";
 import { call } from "../bridge/call";
 import { useCall, usePages } from "../bridge/queries";
-import { ofDeliveries, openAssign, openResolve, useSubject } from "../desk/subject";
+import { ofDeliveries, openAssign, openNote, openResolve, useSubject } from "../desk/subject";
+import { openSaveFixtures } from "../fixtures/Save";
 import type { Explained } from "../generated";
+import { openSendToApp } from "../handler/Handler";
 import { cell } from "../kit/cell";
 import { FormDialog, openDialog } from "../kit/Dialog";
 import { deliveries, dotted, moment, number, shopName } from "../kit/format";
@@ -11,6 +13,7 @@ import { Button, Empty, Field } from "../kit/parts";
 import { PickList, type RowText } from "../kit/Rows";
 import { STATES } from "../kit/vocabulary";
 import { replay } from "../replays/Replays";
+import { More } from "../shell/Palette";
 import { DEAD_LETTERS, type RouteOf, route, search } from "../shell/route";
 import { tell } from "../shell/Tasks";
 import { CardPane } from "./CardPane";
@@ -70,26 +73,37 @@ export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
   }
   const subject = ids.length > 0 ? { ...ofDeliveries(ids), after } : null;
   useSubject(subject);
+
+  // What arrives while a dialog is open stays out of what it acts on.
+  const last = useCall("overview", {}).data?.deliveries ?? 0;
+  const all = picked.size > 0 && subject ? subject : { query: `${query} delivery:1..${last}`, count: total ?? 0 };
+  const these = `${picked.size > 0 ? "the picked" : "all"} ${number(all.count)}`;
   return (
     <div className="split">
       <section>
         <div className="bar">
           <span>{picked.size > 0 ? `${number(picked.size)} picked` : total !== undefined && deliveries(total)}</span>
           <div className="buttons">
-            {subject && picked.size > 0 && (
-              <>
-                <Button kind="small" onClick={() => openAssign(subject)}>
-                  Assign…
-                </Button>
-                <Button kind="small" onClick={() => openResolve(subject)}>
-                  Resolve…
-                </Button>
-              </>
-            )}
             {query && !pages.error && picked.size === 0 && (
               <Button kind="small" onClick={saveView}>
                 Save view
               </Button>
+            )}
+            {all.count > 0 && (
+              <More
+                small
+                label="More for this list"
+                actions={[
+                  { title: `Save ${these} as fixtures…`, run: () => openSaveFixtures(all.query, all.count) },
+                  {
+                    title: `Send ${these} to your app…`,
+                    run: () => openSendToApp({ deliveries: all.query }, all.count),
+                  },
+                  { title: `Assign ${these}…`, run: () => openAssign(all) },
+                  { title: `Write a note on ${these}…`, run: () => openNote(all) },
+                  { title: `Resolve ${these}…`, run: () => openResolve(all) },
+                ]}
+              />
             )}
             <Button kind="small" disabled={!toReplay} onClick={replaySelection}>
               Replay {picked.size > 0 ? "picked" : "all"}

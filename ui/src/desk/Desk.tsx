@@ -6,7 +6,7 @@ import { useCall } from "../bridge/queries";
 import type { DeskView, Group, Grouping } from "../generated";
 import { count, dotted, inFull, number, shopName, span } from "../kit/format";
 import { Button, Choice, Empty, Heading, Notice, Pairs } from "../kit/parts";
-import { PickList, type RowText } from "../kit/Rows";
+import { listed, PickList, type RowText } from "../kit/Rows";
 import type { Tone } from "../kit/vocabulary";
 import { replay } from "../replays/Replays";
 import { openPull } from "../sending/Pull";
@@ -69,7 +69,7 @@ export function Desk(now: RouteOf<"desk">) {
         </div>
         <PickList
           label="Groups"
-          pages={{ items: groups, loading: found.isPending, error: found.error, more: () => {} }}
+          pages={{ ...listed(groups), loading: found.isPending, error: found.error }}
           id={(one) => groups.indexOf(one)}
           text={groupRow}
           selected={group && place}

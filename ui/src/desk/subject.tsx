@@ -34,7 +34,7 @@ export function useSubject(subject: Subject | null) {
 export function onSubject(act: (subject: Subject) => void) {
   const subject = current.get();
   if (subject) act(subject);
-  else tell("Select a dead letter or a group first.", "plain");
+  else tell("Select a delivery or a group first.", "plain");
 }
 
 const DONE = { assign: "Assigned", note: "Wrote on", resolve: "Resolved", reopen: "Reopened" };

@@ -43,7 +43,14 @@ export function DiffPane(props: Props) {
         <SideBySide key={props.after} {...props} />
       ) : (
         <Loaded query={diff}>
-          {({ changes }) => <ByField key={diff.dataUpdatedAt} changes={changes} titles={props.titles} />}
+          {({ changes }) => (
+            <ByField
+              key={diff.dataUpdatedAt}
+              changes={changes}
+              titles={props.titles}
+              same="The two bodies are the same, byte for byte."
+            />
+          )}
         </Loaded>
       )}
     </>
@@ -62,8 +69,30 @@ function Value({ text, as: Tag }: { text: string | null | undefined; as: "del" |
   );
 }
 
-function ByField({ changes, titles }: { changes: Change[]; titles: Props["titles"] }) {
-  if (changes.length === 0) return <p className="quiet">The two bodies are the same, byte for byte.</p>;
+export function StateDiff({ changes, rows }: { changes: Change[]; rows: Row[] }) {
+  const form = chosenForm.useValue();
+  const titles: Props["titles"] = ["Your app's state before", "After"];
+  return (
+    <>
+      <div className="bar">
+        <Choice kind="segments" label="Diff" options={FORMS} value={form} onChange={chosenForm.set} />
+        <span className="quiet">{count(changes.length, "change")}</span>
+      </div>
+      {form === "lines" ? <Lines rows={rows} titles={titles} /> : <ByField changes={changes} titles={titles} />}
+    </>
+  );
+}
+
+export function ByField({
+  changes,
+  titles,
+  same = "Nothing changed.",
+}: {
+  changes: Change[];
+  titles: Props["titles"];
+  same?: string;
+}) {
+  if (changes.length === 0) return <p className="quiet">{same}</p>;
   return (
     <div className="diff">
       <div className="change quiet">
@@ -104,6 +133,14 @@ function Side({ line, tone }: { line: Line | null; tone?: "good" | "bad" }) {
 
 function SideBySide({ before, after, titles }: Props) {
   const [whole, setWhole] = useState(false);
+  return (
+    <Loaded query={useCall("diff_by_line", { before, after, whole })}>
+      {(rows) => <Lines rows={rows} titles={titles} unfold={() => setWhole(true)} />}
+    </Loaded>
+  );
+}
+
+function Lines({ rows, titles, unfold }: { rows: Row[]; titles: Props["titles"]; unfold?: () => void }) {
   function show(row: Row | undefined) {
     if (row?.kind !== "fold") {
       const differs = row?.kind === "differs";
@@ -116,23 +153,19 @@ function SideBySide({ before, after, titles }: Props) {
     }
     return (
       <div className="fold">
-        <Button kind="link" onClick={() => setWhole(true)}>
+        <Button kind="link" disabled={!unfold} onClick={unfold}>
           {count(row.lines, "equal line")}
         </Button>
       </div>
     );
   }
   return (
-    <Loaded query={useCall("diff_by_line", { before, after, whole })}>
-      {(rows) => (
-        <div className="diff">
-          <div className="sides quiet">
-            <span>{titles[0]}</span>
-            <span>{titles[1]}</span>
-          </div>
-          <Scroller className="code mono" count={rows.length} height={20} measure row={(index) => show(rows[index])} />
-        </div>
-      )}
-    </Loaded>
+    <div className="diff">
+      <div className="sides quiet">
+        <span>{titles[0]}</span>
+        <span>{titles[1]}</span>
+      </div>
+      <Scroller className="code mono" count={rows.length} height={20} measure row={(index) => show(rows[index])} />
+    </div>
   );
 }

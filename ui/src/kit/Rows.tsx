@@ -61,6 +61,9 @@ interface ListProps<Item> {
   empty: ReactNode;
 }
 
+/** A list that is all there. */
+export const listed = <Item,>(items: Item[]): Pages<Item> => ({ items, loading: false, error: null, more: () => {} });
+
 const ROW = 54;
 const STEPS: Record<string, number> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1, PageDown: 12, PageUp: -12, Home: -1e9 };
 

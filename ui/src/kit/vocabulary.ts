@@ -1,8 +1,10 @@
 // How each of Rust's words looks. A look has a mark and a label, so that nothing is shown by colour alone.
 
 import type {
+  CheckStatus,
   DedupDecision,
   EffectStatus,
+  FixtureStatus,
   Ground,
   ItemStatus,
   KeyStatus,
@@ -121,4 +123,12 @@ export const SAFETY: Record<Safety, Look> = {
   may_repeat: look("May repeat", "wary", "question"),
   unsafe: look("Not safe", "bad", "cross"),
   needless: look("No use", "plain", "skip"),
+};
+
+export const RESULTS: Record<CheckStatus | FixtureStatus, Look> = {
+  passed: look("Passed", "good", "check"),
+  failed: look("Failed", "bad", "cross"),
+  skipped: look("Skipped", "plain", "skip"),
+  stale: look("Stale", "wary", "question"),
+  damaged: look("Damaged", "bad", "alert"),
 };

@@ -17,10 +17,12 @@ const PURPOSES: Record<Purpose, string> = {
   by_hand: "By hand",
 };
 
-export function AnswerBadge({ answer }: { answer: Answer | null }) {
+export function answerLook(answer: Answer | null) {
   const look = RECEPTIONS[answer?.result ?? "unknown"];
-  return <Badge look={answer?.status ? { ...look, label: String(answer.status) } : look} />;
+  return answer?.status ? { ...look, label: String(answer.status) } : look;
 }
+
+export const AnswerBadge = ({ answer }: { answer: Answer | null }) => <Badge look={answerLook(answer)} />;
 
 export function LastSend({ card }: { card: CardDetail }) {
   const last = card.sends.at(-1);

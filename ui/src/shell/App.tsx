@@ -6,7 +6,11 @@ import { useCall } from "../bridge/queries";
 import { Deliveries } from "../deliveries/Deliveries";
 import { Welcome } from "../deliveries/Welcome";
 import { Desk } from "../desk/Desk";
+import { Drill } from "../drill/Drill";
+import { SetScreen } from "../fixtures/SetScreen";
+import { Sets } from "../fixtures/Sets";
 import type { Overview } from "../generated";
+import { Handler } from "../handler/Handler";
 import { DropTarget, openImport } from "../import/Import";
 import { DialogHost } from "../kit/Dialog";
 import { Button, Empty, Trouble } from "../kit/parts";
@@ -32,6 +36,14 @@ function Screen({ overview }: { overview: Overview }) {
       return <Desk {...now} />;
     case "audit":
       return <Audit />;
+    case "sets":
+      return <Sets />;
+    case "set":
+      return <SetScreen key={now.folder} {...now} />;
+    case "handler":
+      return <Handler />;
+    case "drill":
+      return <Drill />;
     case "lab":
       return <Lab />;
     case "replays":

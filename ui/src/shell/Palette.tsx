@@ -1,5 +1,6 @@
 import { Command } from "cmdk";
-import { closeDialog, Modal } from "../kit/Dialog";
+import { closeDialog, Modal, openDialog } from "../kit/Dialog";
+import { Button } from "../kit/parts";
 import type { Action } from "./actions";
 
 const IS_MAC = navigator.userAgent.includes("Mac");
@@ -33,5 +34,20 @@ export function Palette({ actions }: { actions: Action[] }) {
         </Command.List>
       </Command>
     </Modal>
+  );
+}
+
+/** The further actions on what is showing, as a palette of their own. */
+export function More({ label, small, actions }: { label: string; small?: boolean; actions: (Action | false)[] }) {
+  const offered = actions.filter((action) => action !== false);
+  return (
+    <Button
+      kind={small ? "small" : undefined}
+      aria-label={label}
+      aria-haspopup="dialog"
+      onClick={() => openDialog(<Palette actions={offered} />)}
+    >
+      More…
+    </Button>
   );
 }

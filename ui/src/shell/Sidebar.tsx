@@ -11,6 +11,7 @@ const SECTION: Partial<Record<Route["screen"], Route["screen"]>> = {
   run: "replays",
   compare: "replays",
   batch: "batches",
+  set: "sets",
 };
 
 export function Sidebar({ overview }: { overview: Overview }) {
@@ -36,13 +37,17 @@ export function Sidebar({ overview }: { overview: Overview }) {
     <nav className="sidebar" aria-label="Screens">
       <strong className="brand">Hookproof</strong>
       {item("Deliveries", list(""), overview.deliveries)}
-      {item("Signature lab", { screen: "lab" })}
+
       {item("Dead letters", DESK, overview.dead_letters)}
       {item("Isolated", list("state:isolated"), overview.isolated)}
       {item("To reconcile", list("state:reconcile"), overview.to_reconcile)}
       {item("Replays", { screen: "replays" }, overview.runs)}
       {item("Batches", { screen: "batches" }, overview.batches)}
       <div className="views">
+        <small>Develop and test</small>
+        {item("Signature lab", { screen: "lab" })}
+        {item("Fixture sets", { screen: "sets" })}
+        {item("Drill", { screen: "drill" })}
         {overview.views.length > 0 && <small>Saved views</small>}
         {overview.views.map(({ name, query, count }) => (
           <div key={name} className="view" title={query}>

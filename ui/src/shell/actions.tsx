@@ -4,6 +4,8 @@ import { useEffect } from "react";
 import { replaySelection, saveView } from "../deliveries/Deliveries";
 import { groupByNext } from "../desk/Desk";
 import { onSubject, openAssign, openNote, openReopen, openResolve, requeue } from "../desk/subject";
+import { openSaveFixtures } from "../fixtures/Save";
+import { openSendToApp } from "../handler/Handler";
 import { openImport, openPaste } from "../import/Import";
 import { isDialogOpen, openDialog } from "../kit/Dialog";
 import { openRecover } from "../lab/Recover";
@@ -51,6 +53,18 @@ const ACTIONS: Action[] = [
   { title: "Go to replays", keys: "Mod+3", run: () => go({ screen: "replays" }) },
   { title: "Go to batches", keys: "Mod+4", run: () => go({ screen: "batches" }) },
   { title: "Go to the signature lab", keys: "Mod+5", run: () => go({ screen: "lab" }) },
+  { title: "Go to fixture sets", keys: "Mod+6", run: () => go({ screen: "sets" }) },
+  { title: "Go to the drill", keys: "Mod+7", run: () => go({ screen: "drill" }) },
+  {
+    title: "Send the selection to your app",
+    keys: "S",
+    run: () => onSubject(({ query, count }) => openSendToApp({ deliveries: query }, count)),
+  },
+  {
+    title: "Save the selection as fixtures",
+    keys: "F",
+    run: () => onSubject(({ query, count }) => openSaveFixtures(query, count)),
+  },
   { title: "Recover every mismatch", run: () => openRecover("") },
   { title: "Go to keys and settings", keys: "Mod+,", run: () => go({ screen: "settings", tab: "keys" }) },
   { title: "Go back", keys: "Alt+ArrowLeft", run: goBack },

@@ -9,6 +9,10 @@ export type Route =
   | { screen: "deliveries"; query: string; selected?: number }
   | { screen: "desk"; query: string; by: Grouping; group?: string }
   | { screen: "audit" }
+  | { screen: "sets" }
+  | { screen: "set"; folder: string; selected?: string }
+  | { screen: "handler" }
+  | { screen: "drill" }
   | { screen: "lab" }
   | { screen: "replays" }
   | { screen: "run"; run: number; selected?: number }

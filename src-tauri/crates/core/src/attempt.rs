@@ -61,7 +61,7 @@ impl Answer {
             Some(FailureClass::Timeout) => Reception::Unknown,
             Some(_) => Reception::Failed,
         };
-        let reply = scrub::text(reply.trim()).chars().take(REPLY_LIMIT).collect();
+        let reply = scrub::reply(reply.trim()).chars().take(REPLY_LIMIT).collect();
         Self { result, class, status: None, reply, micros: 0, retry_after: None }
     }
 

@@ -6,10 +6,11 @@ use secrecy::ExposeSecret;
 
 use crate::{
     digest::{Digest, Digester},
+    envelope::Envelope,
     headers::Header,
     message::{Credentials, Message},
     scrub,
-    signature::Keyring,
+    signature::{Keyring, Signer},
     time::Timestamp,
     vocabulary::Word,
 };
@@ -76,6 +77,51 @@ impl Capture {
         } else {
             Outcome::Unknown
         }
+    }
+
+    /// Sets one of Shopify's headers, named without its prefix, in place of any that it has.
+    pub fn set_header(&mut self, name: &str, value: &str) {
+        let is_it = |header: &Header| header.shopify_name().is_some_and(|own| own.eq_ignore_ascii_case(name));
+        let place = self.headers.iter().position(is_it);
+        let is_event = self.headers.iter().any(|header| header.name.eq_ignore_ascii_case("shopify-topic"));
+        let new = format!("{}Shopify-{name}", if is_event { "" } else { "X-" });
+        let header = Header::new(place.map_or(new, |place| self.headers[place].name.clone()), value);
+        self.headers.retain(|header| !is_it(header));
+        self.headers.insert(place.unwrap_or(self.headers.len()), header);
+    }
+
+    /// With the length that its headers declare.
+    pub fn set_body(&mut self, body: Vec<u8>) {
+        let lengths = self.headers.iter_mut().filter(|header| header.name.eq_ignore_ascii_case("content-length"));
+        lengths.for_each(|header| header.value = Some(body.len().to_string()));
+        self.body = Some(body);
+    }
+
+    pub fn sign(&mut self, signer: &Signer) {
+        self.set_header("Hmac-Sha256", &signer.sign(self.body.as_deref().unwrap_or_default()));
+    }
+
+    pub fn is_signed_by(&self, signer: &Signer) -> bool {
+        let header = Envelope::read(&self.headers).signatures.first().copied().unwrap_or_default();
+        signer.signed(self.body.as_deref().unwrap_or_default(), header)
+    }
+
+    /// Makes it a new event.
+    pub fn renew_ids(&mut self, webhook_id: &str) {
+        self.set_header("Webhook-Id", webhook_id);
+        if self.headers.iter().filter_map(Header::shopify_name).any(|name| name.eq_ignore_ascii_case("event-id")) {
+            self.set_header("Event-Id", &crate::fixture::edit::derived_id(&[webhook_id]));
+        }
+    }
+
+    /// Also where the body names the shop, after which it has to be signed again.
+    pub fn move_to_shop(&mut self, shop: &str) {
+        let old = Envelope::read(&self.headers).shop.map(|old| format!("\"{old}\""));
+        let body = self.body.as_deref().and_then(|body| str::from_utf8(body).ok());
+        if let Some(moved) = old.zip(body).map(|(old, body)| body.replace(&old, &format!("\"{shop}\""))) {
+            self.set_body(moved.into());
+        }
+        self.set_header("Shop-Domain", shop);
     }
 
     /// Removes what must not be stored: values of headers off the allow-list, tokens, and the secrets of `keys`.

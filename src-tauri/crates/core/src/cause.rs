@@ -64,9 +64,10 @@ fn is_particular(word: &str, before: &str) -> bool {
     let is_status = word.len() == 3
         && word.parse().is_ok_and(|status: u16| (300..600).contains(&status))
         && BEFORE_A_STATUS.iter().any(|known| before.eq_ignore_ascii_case(known));
-    // Names such as utf8 and S3, and error codes such as P2002 and 40P01, tell causes apart.
+    // Names such as utf8 and S3, and the error codes of Prisma, MongoDB and Postgres tell causes apart.
     let is_name = word.len() <= 6 && digits <= 1 && word.starts_with(char::is_alphabetic);
-    let is_code =
-        (5..=6).contains(&word.len()) && word.len() - digits == 1 && word.bytes().any(|byte| byte.is_ascii_uppercase());
+    let is_code = (5..=6).contains(&word.len())
+        && word.len() - digits == 1
+        && (word.starts_with("P2") || word.starts_with("E11") || word.as_bytes()[2] == b'P');
     digits > 0 && !is_status && !is_name && !is_code
 }

@@ -4,6 +4,7 @@
 //! thread, and then [judged](judge::judge) against a ledger. The listener, import and replay all take these two steps.
 
 pub mod advice;
+pub mod api_version;
 pub mod attempt;
 pub mod capture;
 pub mod card;
@@ -12,17 +13,20 @@ pub mod dedup;
 pub mod diagnosis;
 pub mod diff;
 pub mod digest;
+pub mod drill;
 pub mod effects;
 pub mod envelope;
 pub mod explain;
 pub mod failure;
 pub mod findings;
+pub mod fixture;
 pub mod headers;
 pub mod inspect;
 pub mod json;
 pub mod judge;
 pub mod message;
 pub mod payload;
+pub mod personal;
 pub mod query;
 pub mod review;
 pub mod rules;

@@ -33,13 +33,15 @@ pub enum Queue {
         group: Option<String>,
         fifo: bool,
     },
-    /// `created_at` tells the job from one with the same id in another queue.
+    /// `created_at` tells the job from one with the same id in another queue, and `data_digest` from what it has
+    /// since been changed to.
     Bullmq {
         id: String,
         name: String,
         options: String,
         created_at: Option<String>,
         failed_at: Option<Timestamp>,
+        data_digest: String,
     },
 }
 
@@ -80,6 +82,11 @@ impl Message {
         }
         Some(self)
     }
+}
+
+/// The same for a job's data however it is spaced.
+pub fn data_digest(data: &str) -> String {
+    crate::digest::Digest::of(Json::parse(data).map_or(data.into(), Json::compact).as_bytes()).to_string()
 }
 
 fn is_credential(name: &str) -> bool {

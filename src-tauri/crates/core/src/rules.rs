@@ -146,7 +146,11 @@ impl Rule {
 
     /// A rules file that holds this rule alone.
     pub fn to_file(&self) -> String {
-        toml::to_string(&RulesFile { rule: vec![self.clone()] }).expect("a rule is plain data")
+        Self::file_of(vec![self.clone()])
+    }
+
+    pub fn file_of(rules: Vec<Rule>) -> String {
+        toml::to_string(&RulesFile { rule: rules }).expect("a rule is plain data")
     }
 
     /// This rule with `{Type}`, `{type}` and `{object}` filled in for one type of the Events format.

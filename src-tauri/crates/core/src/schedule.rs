@@ -215,8 +215,10 @@ impl Schedule {
         lane.failures_in_a_row += u32::from(ticket.tries == 1);
         let backoff = (FIRST_BACKOFF << (ticket.tries - 1).min(16)).min(LONGEST_BACKOFF) as f64 * (1.0 + jitter) / 2.0;
         let wait = answer.retry_after.unwrap_or(0).max(backoff as i64);
-        if wait <= LONGEST_RETRY_AFTER && answer.class == Some(FailureClass::RateLimited) {
-            lane.quiet_until = lane.quiet_until.max(now + wait);
+        if wait > LONGEST_RETRY_AFTER && self.quota.is_some() {
+            lane.failures_in_a_row = FAILURES_IN_A_ROW;
+        } else if answer.class == Some(FailureClass::RateLimited) {
+            lane.quiet_until = lane.quiet_until.max(now + wait.min(LONGEST_RETRY_AFTER));
         }
         if !answer.is_worth_retrying() || ticket.tries >= self.pace.tries || wait > LONGEST_RETRY_AFTER {
             self.finish(id);

@@ -45,16 +45,29 @@ fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
+const SHOPIFY_TOKEN: &str = r"shp(?:at|ss|ca|pa|ua|rt)_[0-9A-Za-z]{8,}";
+
+pub fn has_token(text: &str) -> bool {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(SHOPIFY_TOKEN));
+    TOKEN.is_match(text)
+}
+
 /// Text without Shopify's tokens or bearer tokens, and with each URL put through [`url`].
 pub fn text(text: &str) -> Cow<'_, str> {
     static RISKY: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r#"[a-zA-Z][a-zA-Z0-9+]*:(?:\\?/){2}[^\s"'<>]+|shp(?:at|ss|ca|pa|ua|rt)_[0-9A-Za-z]{8,}|Bearer [!-~]{8,}"#,
-        )
+        pattern(&[r#"[a-zA-Z][a-zA-Z0-9+]*:(?:\\?/){2}[^\s"'<>]+"#, SHOPIFY_TOKEN, "Bearer [!-~]{8,}"].join("|"))
     });
     RISKY.replace_all(text, |found: &Captures| match &found[0] {
         code if code.starts_with("gid:") || code.starts_with("file:") => code.to_owned(),
         address if address.contains(':') && !address.starts_with("Bearer") => url(&address.replace("\\/", "/")),
         _ => DROPPED.to_owned(),
     })
+}
+
+/// As [`text`], and without the value of anything that is named like a credential, which an app may echo.
+pub fn reply(reply: &str) -> String {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?i)((?:token|secret|password|api[-_]?key|authorization|cookie)(?:\\?"\s*:\s*\\?"|=))[^"&\\\n]+"#)
+    });
+    NAMED.replace_all(&text(reply), format!("${{1}}{DROPPED}")).into_owned()
 }

@@ -19,6 +19,7 @@ fn errors_that_differ_only_in_particulars_have_one_cause() {
         ("no session for north.myshopify.com (a@b.test)", "no session for * (*)"),
         ("variants 1, 22, 333 are gone at 2026-11-30T12:00:01.5Z", "variants * are gone at *"),
         ("Request failed with status code 503", "Request failed with status code 503"),
+        ("Order A1234 not found", "Order * not found"),
         ("Order 503 is locked", "Order * is locked"),
         ("P2002: invalid utf8 in S3, SQLSTATE 40P01", "P2002: invalid utf8 in S3, SQLSTATE 40P01"),
         ("注文 12 が見つかりません", "注文 * が見つかりません"),

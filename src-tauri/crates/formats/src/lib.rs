@@ -6,7 +6,9 @@
 mod containers;
 mod entry;
 pub mod export;
+pub mod fixtures;
 mod json;
+pub mod junit;
 pub mod parcel;
 pub mod sheet;
 mod table;
@@ -24,3 +26,10 @@ pub const RECORD_LIMIT: usize = 40 << 20;
 pub const LOOKED_FOR: &str = "Hookproof looked for a body with Shopify's headers (a topic, a webhook id or an HMAC) in \
     JSON, HAR, AWS, Pub/Sub and BullMQ messages, ngrok, webhook.site and Hookdeck exports, HTTP requests, curl \
     commands, CSV and logs.";
+
+/// A small text file, in UTF-8 or in whatever its byte order mark names.
+pub fn read_text(path: &std::path::Path) -> std::io::Result<String> {
+    std::io::read_to_string(
+        encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(std::fs::File::open(path)?),
+    )
+}

@@ -203,6 +203,13 @@ pub struct BullJob {
     pub opts: BTreeMap<String, serde_json::Value>,
 }
 
+impl From<Capture> for Parcel {
+    /// For a request, which needs no key.
+    fn from(capture: Capture) -> Self {
+        Self { key: String::new(), subject: String::new(), capture }
+    }
+}
+
 impl Parcel {
     /// The message that it came in, if it is to go back in that.
     fn original(&self, packing: Packing) -> Option<&Message> {

@@ -2,6 +2,8 @@
 
 CREATE TABLE setting (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
+INSERT INTO setting VALUES ('salt', '"' || hex(randomblob(32)) || '"');
+
 -- Text that many rows share: shops, topics, object types, reasons.
 CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
 

@@ -174,6 +174,10 @@ impl Store {
         self.first(sql, [id], |row| self.read_batch(row))
     }
 
+    pub fn export(&self, batch: i64) -> Result<Option<Export>> {
+        Ok(self.first("SELECT export FROM batch WHERE id = ?", [batch], |row| Columns::of(row).json())?.flatten())
+    }
+
     /// How many finished runs there are, and how many batches.
     pub fn runs_and_batches(&self) -> Result<(i64, i64)> {
         Ok((self.one("SELECT count(report) FROM run", [])?, self.one("SELECT count(*) FROM batch", [])?))

@@ -42,6 +42,16 @@ impl Store {
         self.setting("settings")
     }
 
+    /// A random value of this workspace's own, which keeps its masks from being guessed.
+    pub fn salt(&self) -> Result<String> {
+        self.setting("salt")
+    }
+
+    /// The fixture sets that have been saved or opened here, the latest first.
+    pub fn fixture_folders(&self) -> Result<Vec<String>> {
+        self.setting("fixture_folders")
+    }
+
     /// Grows whenever keys, rules or settings change, so that a running process can tell when to read them again.
     pub fn epoch(&self) -> Result<i64> {
         self.setting("epoch")
@@ -77,6 +87,10 @@ impl Writer<'_> {
     pub fn save_settings(&self, settings: &Settings) -> Result<()> {
         self.set("settings", settings)?;
         self.advance_epoch()
+    }
+
+    pub fn set_fixture_folders(&self, folders: &[String]) -> Result<()> {
+        self.set("fixture_folders", &folders)
     }
 
     pub fn set_untried_rules(&self, untried: bool) -> Result<()> {

@@ -77,8 +77,9 @@ impl Jobs {
 
     pub async fn requeue(&self, parcel: &Parcel, packing: Packing) -> Answer {
         // Up to here nothing is written, so a failure is a certain one.
-        let found = match self.find(parcel).await {
-            Ok(found) => found,
+        let found = match self.find(parcel, packing).await {
+            Ok(Err(why)) => return Answer::new(Some(FailureClass::Rejected), &why),
+            Ok(Ok(found)) => found,
             Err(error) => return Answer::new(Some(FailureClass::Unavailable), &root_cause(&error)),
         };
         let written = match found {
@@ -96,18 +97,24 @@ impl Jobs {
         })
     }
 
-    /// The job that the parcel came from, or else the one that an earlier attempt added for it.
-    async fn find(&self, parcel: &Parcel) -> bullmq::Result<Option<(Job, JobState)>> {
-        let mut job = None;
-        if let Some(message::Queue::Bullmq { id, name, created_at, .. }) =
-            parcel.capture.message.as_ref().map(|one| &one.from)
-        {
+    /// The job that the parcel came from, or else the one that an earlier attempt added for it; or why neither can go.
+    async fn find(&self, parcel: &Parcel, packing: Packing) -> bullmq::Result<Result<Option<(Job, JobState)>, String>> {
+        let (mut job, from) =
+            (None, parcel.capture.message.as_ref().filter(|_| packing == Packing::Original).map(|one| &one.from));
+        if let Some(message::Queue::Bullmq { id, name, created_at, data_digest, .. }) = from {
             let is_same = |job: &Job| job.name() == name && Some(job.timestamp().to_string()) == *created_at;
             job = self.0.get_job(id).await?.filter(is_same);
+            let data: Option<String> =
+                self.0.connection().cmd(redis::cmd("HGET").arg(self.0.keys().job_key(id)).arg("data")).await?;
+            if job.is_some() && data.is_some_and(|data| message::data_digest(&data) != *data_digest) {
+                return Ok(Err(format!("the data of job {id} has changed since it was approved")));
+            }
         }
-        let Some(job) = (if job.is_some() { job } else { self.0.get_job(&parcel.key).await? }) else { return Ok(None) };
+        let Some(job) = (if job.is_some() { job } else { self.0.get_job(&parcel.key).await? }) else {
+            return Ok(Ok(None));
+        };
         let state = self.0.get_job_state(job.id()).await?;
-        Ok(Some((job, state)))
+        Ok(Ok(Some((job, state))))
     }
 
     /// The library parses a job's data, which reorders keys and rounds decimals. So the job is added held back, given

@@ -5,14 +5,17 @@ use std::{
     time::Duration,
 };
 
+use bytes::Bytes;
 use hookproof_core::{
     attempt::{Answer, REPLY_LIMIT},
     capture::Capture,
     failure::FailureClass,
+    scrub,
     time::SECOND,
 };
 use hookproof_formats::parcel::{request_headers, request_path};
-use reqwest::{Client, Response, Url, header, redirect::Policy};
+use http_body_util::channel::Channel;
+use reqwest::{Body, Client, Response, Url, header, redirect::Policy};
 
 use crate::{
     Error, Result, root_cause,
@@ -22,13 +25,29 @@ use crate::{
 /// A reply that takes longer than this after its status is cut short.
 const REPLY_PATIENCE: Duration = Duration::from_millis(500);
 
+const BETWEEN_WRITES: Duration = Duration::from_millis(150);
+
 pub(crate) struct Endpoint {
     client: Client,
     url: Url,
+    manner: Manner,
 }
 
-pub(crate) fn client(url: &Url) -> Result<Client> {
+/// How a request is put on the wire, where a drill asks for something unusual.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Manner {
+    #[default]
+    Usual,
+    LowerCase,
+    /// In two writes, the first of this many bytes.
+    SplitAt(usize),
+}
+
+pub(crate) fn client(url: &Url, manner: Manner) -> Result<Client> {
     let mut builder = Client::builder().redirect(Policy::none()).retry(reqwest::retry::never());
+    if manner != Manner::LowerCase {
+        builder = builder.http1_title_case_headers();
+    }
     if target::is_loopback(url) {
         let here = [(Ipv4Addr::LOCALHOST, 0).into(), (Ipv6Addr::LOCALHOST, 0).into()];
         builder = builder.no_proxy().resolve_to_addrs("localhost", &here);
@@ -71,9 +90,9 @@ pub(crate) fn retry_after(response: &Response) -> Option<i64> {
 }
 
 impl Endpoint {
-    pub fn new(url: &str) -> Result<Self> {
+    pub fn new(url: &str, manner: Manner) -> Result<Self> {
         let url = target::parse(url, AN_APP)?;
-        Ok(Self { client: client(&url)?, url })
+        Ok(Self { client: client(&url, manner)?, url, manner })
     }
 
     pub async fn post(&self, capture: Capture) -> Answer {
@@ -81,7 +100,20 @@ impl Endpoint {
         for (name, value) in request_headers(&capture) {
             request = request.header(name, value.as_bytes());
         }
-        let mut response = match request.body(capture.body.unwrap_or_default()).send().await {
+        let mut body = capture.body.unwrap_or_default();
+        request = if let Manner::SplitAt(at) = self.manner {
+            let (length, rest) = (body.len(), body.split_off(at.min(body.len())));
+            let (mut writes, channel) = Channel::<_, std::io::Error>::new(1);
+            tokio::spawn(async move {
+                _ = writes.send_data(Bytes::from(body)).await;
+                tokio::time::sleep(BETWEEN_WRITES).await;
+                _ = writes.send_data(rest.into()).await;
+            });
+            request.header(header::CONTENT_LENGTH, length).body(Body::wrap(channel))
+        } else {
+            request.body(body)
+        };
+        let mut response = match request.send().await {
             Ok(response) => response,
             Err(error) => return failure(&error),
         };
@@ -94,7 +126,46 @@ impl Endpoint {
             }
         };
         _ = tokio::time::timeout(REPLY_PATIENCE, reading).await;
-        let answer = Answer::of_status(response.status().as_u16(), &String::from_utf8_lossy(&reply));
+        // An app may echo the address that it was called by.
+        let own =
+            self.url.query_pairs().map(|(_, value)| value.into_owned()).chain(self.url.password().map(String::from));
+        let own = own.chain(self.url.path().split('/').filter(|part| scrub::url(part) != *part).map(String::from));
+        let reply = own
+            .filter(|secret| secret.len() >= 8)
+            .fold(String::from_utf8_lossy(&reply).into_owned(), |reply, secret| reply.replace(&secret, scrub::DROPPED));
+        let answer = Answer::of_status(response.status().as_u16(), &reply);
         Answer { retry_after: retry_after(&response), ..answer }
+    }
+}
+
+/// An address of the user's own test instance, which tells or resets its state.
+pub struct Page {
+    client: Client,
+    url: Url,
+}
+
+impl Page {
+    pub fn new(url: &str) -> Result<Self> {
+        let url = target::parse(url, AN_APP)?;
+        Ok(Self { client: client(&url, Manner::Usual)?, url })
+    }
+
+    /// The body of a 2xx reply to a GET or, with `post`, to an empty POST.
+    pub fn ask(&self, post: bool, timeout: Duration, limit: usize) -> Result<Vec<u8>> {
+        let trouble = |what: String| Error::Unreachable(format!("{} {what}.", scrub::url(self.url.as_str())));
+        let failed = |error: reqwest::Error| trouble(format!("cannot be read: {}", root_cause(&error)));
+        let method = if post { reqwest::Method::POST } else { reqwest::Method::GET };
+        crate::RUNTIME.block_on(async {
+            let mut response =
+                self.client.request(method, self.url.clone()).timeout(timeout).send().await.map_err(failed)?;
+            if !response.status().is_success() {
+                return Err(trouble(format!("answered {}", response.status().as_u16())));
+            }
+            let mut body = Vec::new();
+            while let Some(bytes) = response.chunk().await.map_err(failed)?.filter(|_| body.len() <= limit) {
+                body.extend_from_slice(&bytes);
+            }
+            Ok(body)
+        })
     }
 }

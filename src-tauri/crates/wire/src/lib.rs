@@ -73,7 +73,7 @@ impl Courier {
     pub fn open(target: &Target, packing: Packing, timeout: Duration) -> Result<Self> {
         let line = RUNTIME.block_on(async {
             Ok::<_, Error>(match target {
-                Target::Url { url } => Line::Http(http::Endpoint::new(url)?),
+                Target::Url { url } => Line::Http(http::Endpoint::new(url, http::Manner::Usual)?),
                 Target::Bullmq { redis, queue, prefix } => {
                     Line::Bullmq(bullmq::Jobs::open(redis, queue, prefix).await?.into())
                 }
@@ -83,6 +83,10 @@ impl Courier {
             })
         })?;
         Ok(Self { line: Arc::new(line), packing, timeout })
+    }
+
+    pub fn in_manner(url: &str, manner: http::Manner, timeout: Duration) -> Result<Self> {
+        Ok(Self { line: Arc::new(Line::Http(http::Endpoint::new(url, manner)?)), packing: Packing::default(), timeout })
     }
 
     async fn attempt(&self, parcel: Parcel) -> Answer {

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use hookproof_core::scrub;
+use hookproof_core::{digest::Digest, scrub};
 use reqwest::Url;
 use serde::Deserialize;
 use ts_rs::TS;
@@ -21,7 +21,12 @@ pub enum Target {
 pub(crate) fn parse(text: &str, example: &str) -> Result<Url> {
     let schemes: &[&str] = if example == A_REDIS { &["redis", "rediss"] } else { &["http", "https"] };
     let url = Url::parse(text.trim()).ok().filter(|url| schemes.contains(&url.scheme()) && url.host_str().is_some());
-    url.ok_or_else(|| Error::BadTarget(format!("“{}” is not an address such as {example}.", scrub::url(text))))
+    url.ok_or_else(|| match text.contains('@') {
+        true => {
+            Error::BadTarget("The address cannot be read. In a password, write / as %2F, # as %23 and ? as %3F.".into())
+        }
+        false => Error::BadTarget(format!("“{}” is not an address such as {example}.", scrub::url(text))),
+    })
 }
 
 pub(crate) const AN_APP: &str = "http://127.0.0.1:3000/webhooks";
@@ -47,7 +52,13 @@ impl Target {
         let mut address = self.address()?;
         _ = (address.set_username(""), address.set_password(None));
         Ok(match self {
-            Self::Url { .. } => scrub::url(address.as_str()),
+            Self::Url { .. } => match scrub::url(address.as_str()) {
+                // Two addresses that differ only in what is not shown are still two targets.
+                name if name.contains(scrub::DROPPED) => {
+                    format!("{name} ({})", &Digest::of(address.as_str().as_bytes()).short()[..5])
+                }
+                name => name,
+            },
             Self::Bullmq { queue, prefix, .. } => {
                 format!("BullMQ queue {prefix}:{queue} on {}", scrub::url(address.as_str()))
             }

@@ -57,7 +57,7 @@ pub(crate) fn shop_domain(typed: &str) -> Result<String> {
 }
 
 /// The value is never repeated in the error, since the usual slip is to give the secret itself.
-fn variable_name(typed: &str) -> Result<String> {
+pub(crate) fn variable_name(typed: &str) -> Result<String> {
     let is_name = typed.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let looks_secret = typed.len() >= 24 && typed.bytes().filter(u8::is_ascii_hexdigit).count() + 6 >= typed.len();

@@ -131,6 +131,12 @@ fn examine(
     diagnose(&Case { capture, keys, app_digest, key_order, with_differences: allowance == ONE_BY_ONE, spent: &spent })
 }
 
+/// What the lab can prove of a stored delivery with the workspace's keys.
+pub(crate) fn prove(store: &Store, keyring: &Keyring, card: &Card, capture: &Capture, job: &Job) -> Result<Diagnosis> {
+    let (keys, order) = (keys_for(capture, Some(card), &[], keyring), key_order(store, card.topic.clone())?);
+    Ok(examine(capture, &keys, None, &order, ONE_BY_ONE, job))
+}
+
 /// The first delivery of a source that does not verify as it is, or else its first.
 fn pick(source: Source, verifies: impl Fn(&Capture) -> bool) -> Result<(Capture, String)> {
     let (mut survey, name) = (Survey::default(), source.name());
@@ -158,14 +164,9 @@ fn pick(source: Source, verifies: impl Fn(&Capture) -> bool) -> Result<(Capture,
 fn restored(mut capture: Capture, diagnosis: &Diagnosis) -> Option<Capture> {
     let original = diagnosis.original.as_ref().filter(|_| diagnosis.keepable)?;
     capture.headers.retain(|header| !header.name.eq_ignore_ascii_case("content-encoding"));
-    for header in &mut capture.headers {
-        if header.shopify_name().is_some_and(|name| name.eq_ignore_ascii_case("hmac-sha256")) {
-            header.value = Some(original.signature.clone());
-        } else if header.name.eq_ignore_ascii_case("content-length") {
-            header.value = Some(original.body.len().to_string());
-        }
-    }
-    Some(Capture { body: Some(original.body.clone()), parsed: false, ..capture })
+    capture.set_header("Hmac-Sha256", &original.signature);
+    capture.set_body(original.body.clone());
+    Some(Capture { parsed: false, ..capture })
 }
 
 /// Diagnoses one delivery, with the keys and deliveries of `bench` if there is a workspace. With `keep`, recovered
@@ -184,10 +185,7 @@ pub fn run(bench: Option<&Workbench>, experiment: Experiment, keep: bool, job: &
         }
         Subject::Source(source) => {
             let verifies = |capture: &Capture| {
-                let header = Envelope::read(&capture.headers).signatures.first().copied().unwrap_or_default();
-                keys_of(capture, None).iter().any(|key| {
-                    key.objection.is_none() && key.signer.signed(capture.body.as_deref().unwrap_or_default(), header)
-                })
+                keys_of(capture, None).iter().any(|key| key.objection.is_none() && capture.is_signed_by(&key.signer))
             };
             pick(source, verifies).map(|(capture, read_as)| (capture, None, read_as))?
         }

@@ -9,7 +9,10 @@ pub mod check;
 mod context;
 mod demo;
 pub mod desk;
+pub mod drill;
 mod error;
+pub mod fixtures;
+pub mod handler;
 pub mod import;
 mod intake;
 mod job;
@@ -29,7 +32,7 @@ mod vouch;
 
 pub use bench::Workbench;
 pub use error::{Code, Error, Result};
-pub use hookproof_formats::{Columns, Role, Source, parcel::Packing};
+pub use hookproof_formats::{Columns, Role, Source, parcel::Packing, read_text};
 pub use hookproof_store::{
     audit::Act,
     batches::{Approval, Batch, ItemStatus},

@@ -12,6 +12,7 @@ mod numbers;
 mod rewrite;
 mod search;
 mod steps;
+pub mod transplant;
 
 pub use app::AppDigest;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -83,6 +84,7 @@ pub struct Original {
     pub body: Vec<u8>,
     /// The header's own digest, in its proper encoding.
     pub signature: String,
+    repairs: Recipe,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -228,7 +230,11 @@ pub fn diagnose(case: &Case) -> Diagnosis {
         diagnosis.keepable = found.bytes != held || !header_faults.is_empty();
         diagnosis.differences =
             (case.with_differences && found.bytes != held).then(|| excerpts::between(held, &found.bytes));
-        diagnosis.original = Some(Original { body: found.bytes.clone(), signature: BASE64_STANDARD.encode(tag) });
+        diagnosis.original = Some(Original {
+            body: found.bytes.clone(),
+            signature: BASE64_STANDARD.encode(tag),
+            repairs: found.recipes[0].clone(),
+        });
     } else {
         diagnosis.hints = hints::for_capture(case, &envelope, !tags.is_empty(), &diagnosis.tried);
     }

@@ -40,6 +40,10 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
+    pub fn of(bytes: &'a [u8], key_order: Option<&'a KeyOrder>) -> Self {
+        Self { bytes, key_order, tree: OnceCell::new() }
+    }
+
     pub fn text(&self) -> Option<&'a str> {
         str::from_utf8(self.bytes).ok()
     }
@@ -148,7 +152,7 @@ impl<Proof, Goal: FnMut(&[u8], usize) -> Option<Proof>> Search<'_, Proof, Goal> 
         let mut next: Vec<Node> = Vec::new();
         let key_order = if let Direction::Repair(order) = self.direction { Some(order) } else { None };
         for node in level {
-            let subject = Subject { bytes: &node.bytes, key_order, tree: OnceCell::new() };
+            let subject = Subject::of(&node.bytes, key_order);
             for step in self.table.iter().filter(|step| key_order.is_some() || step.can_follow(&node.recipes[0])) {
                 let act = if key_order.is_some() { &step.repair } else { &step.damage };
                 for bytes in act.apply(&subject).filter(|bytes| bytes.len() <= 4 * BODY_LIMIT) {

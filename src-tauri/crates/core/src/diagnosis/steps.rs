@@ -31,6 +31,12 @@ pub struct Step {
     pub repair: Act,
 }
 
+impl std::fmt::Debug for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.says)
+    }
+}
+
 impl Act {
     pub fn apply<'a>(&self, subject: &'a Subject<'a>) -> Variants<'a> {
         match self {

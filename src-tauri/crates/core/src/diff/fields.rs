@@ -16,7 +16,7 @@ crate::words! {
 }
 
 /// `before` and `after` are JSON text, so that a number keeps every digit wherever it is shown.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize, TS)]
 pub struct Change {
     pub path: String,
     pub kind: ChangeKind,
@@ -25,6 +25,33 @@ pub struct Change {
 }
 
 impl Change {
+    /// An object or a list that came or went, as a change for each value in it.
+    pub fn by_leaf(self) -> Vec<Self> {
+        let (Some(text), None) =
+            (self.before.as_ref().or(self.after.as_ref()), self.before.as_ref().and(self.after.as_ref()))
+        else {
+            return vec![self];
+        };
+        let members: Vec<_> =
+            match Json::parse(text).filter(|_| self.path.len() < 1000).map(|value| (value.fields(), value.items())) {
+                Some((Some(fields), _)) => {
+                    fields.0.iter().map(|(name, value)| (field_path(&self.path, name), value.compact())).collect()
+                }
+                Some((_, Some(items))) => items
+                    .iter()
+                    .enumerate()
+                    .map(|(place, item)| (format!("{}[{place}]", self.path), item.compact()))
+                    .collect(),
+                _ => Vec::new(),
+            };
+        let side = |own: &Option<String>, value: &String| own.as_ref().map(|_| value.clone());
+        let leaves: Vec<_> = members
+            .iter()
+            .flat_map(|(path, value)| Self::new(path, side(&self.before, value), side(&self.after, value)).by_leaf())
+            .collect();
+        if leaves.is_empty() { vec![self] } else { leaves }
+    }
+
     pub fn new(path: impl Into<String>, before: Option<String>, after: Option<String>) -> Self {
         let kind = match (&before, &after) {
             (None, _) => ChangeKind::Added,
@@ -74,6 +101,13 @@ pub fn by_field(before: Fields, after: Fields) -> FieldDiff {
         diff.unchanged += usize::from(diff.changes.len() == found);
     }
     diff
+}
+
+/// As [`by_field`], for any two values.
+pub fn by_value(before: Json, after: Json) -> Vec<Change> {
+    let mut changes = Vec::new();
+    compare("", Some(before), Some(after), 0, &mut changes);
+    changes
 }
 
 /// Members side by side by name, in the newer order and then the removed ones. The last of a repeated name counts.

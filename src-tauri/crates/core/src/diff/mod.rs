@@ -3,5 +3,5 @@
 mod fields;
 mod lines;
 
-pub use fields::{Change, ChangeKind, FieldDiff, by_field};
+pub use fields::{Change, ChangeKind, FieldDiff, by_field, by_value};
 pub use lines::{Line, Piece, Row, side_by_side};

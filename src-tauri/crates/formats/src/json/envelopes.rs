@@ -7,7 +7,7 @@ use hookproof_core::{
     envelope::Envelope,
     headers::Header,
     json::{Fields, Json},
-    message::{Attribute, Message, Queue},
+    message::{Attribute, Message, Queue, data_digest},
     wrapping,
 };
 
@@ -174,6 +174,7 @@ pub(super) fn bullmq(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> 
         options: fields.at("opts").map_or("{}".into(), as_text),
         created_at: fields.text("timestamp").map(String::from),
         failed_at: fields.text("finishedOn").and_then(|at| time(&at)).map(|(at, _)| at),
+        data_digest: data_digest(&as_text(data)),
     };
     let before = out.len();
     around

@@ -13,7 +13,7 @@ use ts_rs::TS;
 
 use super::{
     approval_of, find_batch, is_unresolved, items_in,
-    manifest::{self, DELIVERIES, Listed, MANIFEST, Manifest},
+    manifest::{self, DELIVERIES, Listed, MANIFEST, Manifest, RESULTS},
     revise,
 };
 use crate::{
@@ -112,6 +112,14 @@ pub(super) fn redaction_warning(redacted: usize) -> Option<String> {
 impl Workbench {
     /// Exports the items whose approval still holds, and marks them as handed off.
     pub fn export_batch(&self, batch: i64, folder: &Path, options: &ExportOptions) -> Result<ExportReport> {
+        let earlier = self
+            .store()?
+            .export(batch)?
+            .filter(|_| options.again)
+            .map(|export| Path::new(&export.folder).join(RESULTS));
+        if let Some(results) = earlier.filter(|file| file.metadata().is_ok_and(|file| file.len() > 0)) {
+            self.import_results(&results)?;
+        }
         let (_batching, store) = (self.begin_batching()?, self.store()?);
         let found = find_batch(&store, batch)?;
         let approval = approval_of(&found)?;
@@ -199,7 +207,9 @@ impl Workbench {
         })?;
         files.into_iter().try_for_each(Sealed::publish).map_err(&failed)?;
         let Export { folder, digest, deliveries, .. } = export;
-        let warnings = redaction_warning(redacted).into_iter().collect();
+        let twice =
+            "Whatever was sent from the first export, and whose result has not been imported, is in this one too.";
+        let warnings = redaction_warning(redacted).into_iter().chain(found.export.map(|_| twice.into())).collect();
         Ok(ExportReport { batch, folder, digest, exported: deliveries as usize, lapsed, unresolved, warnings })
     }
 }

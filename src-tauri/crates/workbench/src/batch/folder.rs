@@ -15,13 +15,14 @@ use hookproof_core::{
     time::{self, Timestamp},
 };
 use hookproof_formats::parcel::{Parcel, Record};
-use hookproof_store::batches::{Approval, ItemStatus};
+use hookproof_store::batches::{Approval, Batch, ItemStatus};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::{
     manifest::{self, DELIVERIES, Listed, MANIFEST, Manifest, RESULTS},
     results::{self, ResultLine},
+    revise,
     send::{Shipment, status_after},
 };
 use crate::{
@@ -73,9 +74,8 @@ impl Folder {
     /// `expected` is the digest that the reviewer gave, or its first twelve digits or more.
     pub fn open(path: &Path, expected: Option<&str>) -> Result<Self> {
         let file = path.join(MANIFEST);
-        let text = fs::read(&file).map_err(Error::file("read", &file))?;
-        let value: serde_json::Value =
-            serde_json::from_slice(text.strip_prefix(BOM).unwrap_or(&text)).map_err(|why| damaged(&file, why))?;
+        let text = hookproof_formats::read_text(&file).map_err(Error::file("read", &file))?;
+        let value: serde_json::Value = serde_json::from_str(&text).map_err(|why| damaged(&file, why))?;
         if value["format"].as_u64().is_some_and(|format| format > manifest::FORMAT.into()) {
             return Err(Error::new(Code::Refused, "A newer Hookproof exported this batch.").then("Upgrade Hookproof."));
         }
@@ -168,6 +168,8 @@ pub(super) struct Outgoing<'a> {
     results: File,
     /// The operator's own workspace, if there is one, for its name and its audit log.
     bench: Option<&'a Workbench>,
+    /// The batch, if it is that workspace's own.
+    own: Option<Batch>,
     by: String,
     target: String,
 }
@@ -184,7 +186,24 @@ impl<'a> Outgoing<'a> {
         let results = options.create(true).read(true).append(true).open(&path).map_err(Error::file("write", &path))?;
         results.try_lock().map_err(|_| Error::new(Code::Refused, "This folder is being sent already."))?;
         let by = bench.map_or_else(|| Ok(system_user()), Workbench::actor)?;
-        Ok(Self { folder, results, bench, by, target })
+        let batch =
+            bench.map(|bench| bench.begin_batching().and_then(|_| Ok(bench.store()?.batch(folder.manifest.batch)?)));
+        let own = batch
+            .transpose()?
+            .flatten()
+            .filter(|batch| batch.approval.as_ref().is_some_and(|own| own.at == folder.manifest.approval.at));
+        let outgoing = Self { folder, results, bench, own, by, target };
+        outgoing.report_home().map(|()| outgoing)
+    }
+
+    /// Where the reviewer's workspace is at hand, it takes the results in at once.
+    fn report_home(&self) -> Result<()> {
+        match self.bench.filter(|_| self.own.is_some()) {
+            Some(bench) if !results::parse(&self.written()?)?.is_empty() => {
+                bench.import_results(&self.folder.path).map(drop)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn line(&self, id: DeliveryId, at: Timestamp, answered: Option<&Answered>) -> ResultLine {
@@ -230,7 +249,21 @@ impl Shipment for Outgoing<'_> {
             let last_error = last.filter(|_| status != ItemStatus::Acknowledged).map(|answer| answer.summary());
             Listed { status, last_error, ..item.clone() }
         };
-        let items = self.folder.manifest.items.iter().map(with_results).collect();
+        let mut items: Vec<_> = self.folder.manifest.items.iter().map(with_results).collect();
+        if let Some((bench, batch)) = self.bench.zip(self.own.as_ref()) {
+            for item in items.iter_mut().filter(|item| item.status == ItemStatus::Approved) {
+                match (
+                    bench.store()?.batch_item(batch.batch, item.delivery)?.map(|own| own.status),
+                    self.objection(item.delivery)?,
+                ) {
+                    (Some(status @ (ItemStatus::Acknowledged | ItemStatus::Unknown | ItemStatus::FailedAgain)), _) => {
+                        item.status = status
+                    }
+                    (_, Some(reason)) => (item.status, item.reason) = (ItemStatus::Lapsed, reason),
+                    _ => {}
+                }
+            }
+        }
         match attempts.keys().next() {
             Some(key) => {
                 Err(Error::new(Code::Refused, format!("{RESULTS} has results of another batch, such as {key}.")))
@@ -243,8 +276,14 @@ impl Shipment for Outgoing<'_> {
         Ok(self.folder.parcel(id)?.capture.message.is_some_and(|message| message.redacted))
     }
 
+    fn objection(&self, id: DeliveryId) -> Result<Option<String>> {
+        self.bench
+            .zip(self.own.as_ref())
+            .map_or(Ok(None), |(bench, batch)| revise::objection(bench, &*bench.store()?, batch, id))
+    }
+
     fn results(&self) -> Option<String> {
-        Some(self.folder.path.join(RESULTS).display().to_string())
+        self.own.is_none().then(|| self.folder.path.join(RESULTS).display().to_string())
     }
 
     fn announce(&self, action: &str, what: String) -> Result<()> {
@@ -252,6 +291,7 @@ impl Shipment for Outgoing<'_> {
         if self.written()?.last().is_some_and(|last| *last != b'\n') {
             self.append(b"\n")?;
         }
+        self.report_home()?;
         let why = Some(self.folder.manifest.approval.reason.as_str());
         self.bench.map_or(Ok(()), |bench| bench.store()?.write(|writer| log(writer, action, what, why)))
     }
@@ -261,10 +301,10 @@ impl Shipment for Outgoing<'_> {
             lines.map(|line| format!("{}\n", serde_json::json!(line))).collect::<String>()
         };
         let mut lines = text(&mut answered.iter().map(|one| self.line(one.id, one.at, Some(one))));
-        let parcels = starting.iter().map(|id| self.folder.parcel(*id).map(Some)).collect::<Result<Vec<_>>>();
-        if parcels.is_ok() {
-            lines += &text(&mut starting.iter().map(|id| self.line(*id, at, None)));
-        }
+        let parcel = |id: &DeliveryId| self.objection(*id)?.is_none().then(|| self.folder.parcel(*id)).transpose();
+        let parcels = starting.iter().map(parcel).collect::<Result<Vec<_>>>();
+        let going = starting.iter().zip(parcels.iter().flatten()).filter(|(_, parcel)| parcel.is_some());
+        lines += &text(&mut going.map(|(id, _)| self.line(*id, at, None)));
         self.append(lines.as_bytes()).and(parcels)
     }
 }

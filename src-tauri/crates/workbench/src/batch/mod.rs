@@ -63,10 +63,7 @@ fn approval_of(batch: &Batch) -> Result<&Approval> {
 fn is_unresolved(item: &BatchItem, card: &Card) -> bool {
     match item.status {
         ItemStatus::Succeeded | ItemStatus::Acknowledged => false,
-        ItemStatus::Held | ItemStatus::LeftOut | ItemStatus::Released => {
-            !matches!(card.state, State::Replayed | State::Resolved)
-        }
-        _ => true,
+        _ => !matches!(card.state, State::Replayed | State::Resolved) || item.status == ItemStatus::Lapsed,
     }
 }
 

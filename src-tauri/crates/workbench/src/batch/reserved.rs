@@ -132,6 +132,10 @@ impl Shipment for Reserved<'_> {
         Ok(find_capture(&self.store, &find_card(&self.store, id)?)?.message.is_some_and(|message| message.redacted))
     }
 
+    fn objection(&self, id: DeliveryId) -> Result<Option<String>> {
+        revise::objection(self.bench, &self.store, &self.batch, id)
+    }
+
     fn announce(&self, action: &str, what: String) -> Result<()> {
         self.store.write(|writer| log(writer, action, what, Some(&self.approval.reason)))
     }

@@ -98,7 +98,7 @@ impl Workbench {
     /// Takes in a result file, or the one in a folder. Taking it in again changes nothing.
     pub fn import_results(&self, path: &Path) -> Result<ResultsReport> {
         let path = if path.is_dir() { path.join(RESULTS) } else { path.into() };
-        let text = std::fs::read(&path).map_err(Error::file("read", &path))?;
+        let text = hookproof_formats::read_text(&path).map_err(Error::file("read", &path))?.into_bytes();
         let (mut lines, is_undated) =
             parse_sqs(&text).map_or_else(|| parse(&text).map(|lines| (lines, false)), |lines| Ok((lines, true)))?;
         let refuse = |why: &str| Error::new(Code::Refused, format!("{} {why}.", path.display()));

@@ -21,7 +21,7 @@ use crate::{
     Error, Result, Workbench,
     bench::{find_card, now},
     context::Context,
-    replay::reviewer::Reviewer,
+    replay::reviewer::{Reviewer, sequel_of},
 };
 
 struct Revision<'a> {
@@ -108,7 +108,7 @@ pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<H
             }
             let new = revision.review_item(batch, &old)?;
             let new = match (old.status, new.status) {
-                (HandedOff | Acknowledged | Unknown, _) => match sequel_of(store, batch, old.delivery)? {
+                (HandedOff | Acknowledged | Unknown, _) => match sequel_of(store, batch.batch, old.delivery)? {
                     Outcome::Failed => BatchItem {
                         status: FailedAgain,
                         reason: "a copy failed after it was requeued".into(),
@@ -145,29 +145,15 @@ pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<H
     Ok(claims)
 }
 
-/// What the copies of a requeued delivery say that the app made of it.
-fn sequel_of(store: &Store, batch: &Batch, delivery: DeliveryId) -> Result<Outcome> {
-    let card = find_card(store, delivery)?;
-    let copies = store.copies(card.dedup.original.unwrap_or(delivery))?;
-    if copies.iter().any(|copy| copy.outcome == Outcome::Succeeded && copy.body_sha256 == card.body_sha256) {
-        return Ok(Outcome::Succeeded);
+/// Why an item that is or was in a batch must not go now, if it must not.
+pub fn objection(bench: &Workbench, store: &Store, batch: &Batch, delivery: DeliveryId) -> Result<Option<String>> {
+    use ItemStatus::*;
+    let old = store.batch_item(batch.batch, delivery)?.ok_or_else(|| Error::not_found("delivery", delivery))?;
+    if !matches!(old.status, Approved | HandedOff | Unknown | FailedAgain) {
+        return Ok(Some(format!("this workspace has it as {}", old.status)));
     }
-    let sent_at = store
-        .attempts(delivery)?
-        .into_iter()
-        .find(|attempt| attempt.batch == Some(batch.batch))
-        .map(|attempt| attempt.at);
-    let left_at = batch.export.as_ref().map(|export| export.at).or(sent_at);
-    // Its own time could lie ahead through a wrong clock, so a result must also have been stored since.
-    for copy in copies.iter().filter(|copy| copy.outcome == Outcome::Failed && Some(copy.archived_at) > left_at) {
-        // A job that is retried in place keeps the time at which it was made.
-        let failed_at = store.capture(copy)?.and_then(|capture| capture.message?.failed_at());
-        // Queues count in milliseconds.
-        if failed_at.or(copy.received_at).zip(left_at).is_some_and(|(failed, left)| failed.since(left) > -1_000_000) {
-            return Ok(Outcome::Failed);
-        }
-    }
-    Ok(Outcome::Unknown)
+    let new = Revision::new(bench, store, Some(batch.batch))?.review_item(batch, &old)?;
+    Ok((!matches!(new.status, Ready | Included)).then_some(new.reason))
 }
 
 /// Reviews one item just before an attempt, and gives it if it may go. One that failed before takes its claims again.

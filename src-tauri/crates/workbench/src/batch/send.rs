@@ -97,6 +97,8 @@ pub(super) trait Shipment {
     /// In the order of sending. Those that are not sent yet are `approved`.
     fn items(&self) -> Result<Vec<Listed>>;
     fn is_redacted(&self, id: DeliveryId) -> Result<bool>;
+    /// Why the workspace, if one knows the batch, is against sending an item now.
+    fn objection(&self, id: DeliveryId) -> Result<Option<String>>;
     /// Writes in the audit log.
     fn announce(&self, action: &str, what: String) -> Result<()>;
     /// As [`Journal::record`].
@@ -137,8 +139,9 @@ fn open<'a>(bench: Option<&'a Workbench>, what: &Consignment, options: &SendOpti
             "The approval has lapsed: it was last checked against the ledger {} ago, and holds for {hours} h.",
             time::span(age)
         );
-        return Err(Error::new(Code::Refused, message)
-            .then("Ask for it to be exported again, which checks it against the ledger, or allow a greater age."));
+        return Err(Error::new(Code::Refused, message).then(
+            "Give the reviewer this folder's results.jsonl, if it has one, to import before exporting the batch again.",
+        ));
     }
     Ok(Box::new(Outgoing::open(folder, bench, target)?))
 }
@@ -159,12 +162,14 @@ fn prepare(shipment: &dyn Shipment, options: &SendOptions) -> Result<(Plan, Vec<
             delivered.extend((item.status == ItemStatus::Acknowledged).then_some(subject));
         } else if delivered.contains(&subject) {
             overtaken += 1;
+        } else if shipment.objection(item.delivery)?.is_some() {
+            *passed.entry(ItemStatus::Lapsed).or_default() += 1;
         } else {
             due.push(item);
         }
     }
     due.reverse();
-    let is_queue = !matches!(options.target, Target::Url { .. }) && options.packing == Packing::Original;
+    let is_queue = matches!(options.target, Target::Sqs { .. }) && options.packing == Packing::Original;
     let mut redacted = 0;
     for item in due.iter().filter(|_| is_queue) {
         redacted += usize::from(shipment.is_redacted(item.delivery)?);
@@ -262,9 +267,9 @@ pub fn send(
         _ if schedule.has_failed_its_trial() => {
             Some(format!("None of the first {TRIAL} was acknowledged, so no more were tried."))
         }
-        shops if !shops.is_empty() => {
-            Some(format!("{FAILURES_IN_A_ROW} in a row failed for {shops}, so no more were tried there."))
-        }
+        shops if !shops.is_empty() => Some(format!(
+            "{FAILURES_IN_A_ROW} in a row failed for {shops}, or the target asked for a long wait, so no more were tried there."
+        )),
         _ => None,
     };
     let (mut unresolved, mut items) = (shipment.items()?, BTreeMap::new());

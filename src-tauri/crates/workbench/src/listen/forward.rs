@@ -1,7 +1,6 @@
 //! Passes live receipts on to a developer's app, from the outbox in which they were committed.
 
 use std::{
-    collections::HashMap,
     sync::{Arc, atomic::Ordering, mpsc::SyncSender},
     time::{Duration, Instant},
 };
@@ -68,14 +67,14 @@ pub(super) struct Loaded {
     /// Taken off the schedule because their shop or topic is paused.
     parked: Vec<Card>,
     stopping_since: Option<Instant>,
-    purposes: HashMap<DeliveryId, Purpose>,
 }
 
 fn is_paused(card: &Card, pauses: &[Pause]) -> bool {
     pauses.iter().any(|Pause { field, name }| match (field, &card.shop, &card.topic) {
         (PauseField::Shop, Some(shop), _) => shop == name,
         (PauseField::Topic, _, Some(topic)) => {
-            name.strip_suffix('*').map_or(topic == name, |start| topic.starts_with(start))
+            let topic = topic.to_ascii_lowercase();
+            name.split_once('*').map_or(topic == *name, |(start, end)| topic.starts_with(start) && topic.ends_with(end))
         }
         _ => false,
     })
@@ -94,19 +93,19 @@ impl Forwarder {
         }
     }
 
-    fn attempt(&self, id: DeliveryId, at: Timestamp) -> SendAttempt {
-        SendAttempt { at, purpose: self.state.purposes[&id], batch: None, target: self.target.clone(), answer: None }
+    fn attempt(&self, at: Timestamp) -> SendAttempt {
+        SendAttempt { at, purpose: self.purpose, batch: None, target: self.target.clone(), answer: None }
     }
 
     fn begin(&self, writer: &Writer, card: &mut Card, at: Timestamp) -> Result<Option<Parcel>> {
-        let attempt = self.attempt(card.id, at);
+        let attempt = self.attempt(at);
         let skipped = match writer.capture(card)? {
             _ if attempt.purpose == Purpose::Forward && writer.is_acknowledged(&self.target, card)? => {
                 "not forwarded: the target has acknowledged this webhook id and body"
             }
             Some(capture) => {
                 writer.put_attempt(card, &attempt)?;
-                return Ok(Some(Parcel { key: String::new(), subject: card.subject(), capture }));
+                return Ok(Some(capture.into()));
             }
             None => "not forwarded: the stored bytes no longer match their digest",
         };
@@ -123,7 +122,7 @@ impl Forwarder {
         self.store.write(|writer| -> Result<()> {
             for Answered { id, at, answer, sequel } in answered {
                 let mut card = find_card(writer, *id)?;
-                let attempt = SendAttempt { answer: Some(answer.clone()), ..self.attempt(*id, *at) };
+                let attempt = SendAttempt { answer: Some(answer.clone()), ..self.attempt(*at) };
                 send::card::take(writer, &mut card, &attempt, *sequel)?;
                 if *sequel != Sequel::Again {
                     writer.take_from_outbox(*id)?;
@@ -141,11 +140,7 @@ impl Forwarder {
             }
             Ok(())
         })?;
-        let ended = answered.iter().filter(|one| one.sequel != Sequel::Again).map(|one| one.id);
-        let skipped = starting.iter().zip(&parcels).filter(|(_, parcel)| parcel.is_none()).map(|(id, _)| *id);
-        for id in ended.chain(skipped).filter(|id| parked.iter().all(|card| card.id != *id)) {
-            self.state.purposes.remove(&id);
-        }
+
         self.state.parked.append(&mut parked);
         self.live.status.lock().forwarded += answered.iter().filter(|one| one.sequel == Sequel::Done).count() as u64;
         self.feed.iter().for_each(|feed| news.drain(..).for_each(|news| _ = feed.try_send(news)));
@@ -167,11 +162,7 @@ impl Journal for Forwarder {
         };
         for (card, purpose) in arrived.into_iter().take_while(|(card, _)| !card.state.is_pending()) {
             state.last = card.id;
-            // What an earlier listener left is sent the way that this one sends, but a forgery is only ever passed through.
-            if purpose == self.purpose || purpose == Purpose::Forward {
-                state.purposes.insert(card.id, self.purpose);
-                cards.push(card);
-            }
+            cards.extend((purpose == self.purpose).then_some(card));
         }
         cards.sort_by_key(|card| (card.triggered_at.unwrap_or(card.arrived_at()), card.id));
         for card in cards {
@@ -199,9 +190,13 @@ impl Workbench {
     /// Holds back or lets go a shop's or a topic's receipts, in whichever process forwards them. Receipt goes on.
     pub fn pause_forwarding(&self, mut pause: Pause, paused: bool) -> Result<Forwarding> {
         pause.name = required(&pause.name, &format!("The {}", pause.field))?;
-        if pause.field == PauseField::Shop {
-            pause.name = shop_domain(&pause.name)?;
-        }
+        pause.name = match pause.field {
+            PauseField::Shop => shop_domain(&pause.name)?,
+            _ if pause.name.contains(['/', '*']) && pause.name.matches('*').count() < 2 => {
+                pause.name.to_ascii_lowercase()
+            }
+            _ => return Err(Error::new(Code::BadInput, "Write a topic as orders/paid, or with one * as orders/*.")),
+        };
         self.store()?.write(|writer| match writer.set_paused(&pause, paused)? {
             true => log(
                 writer,

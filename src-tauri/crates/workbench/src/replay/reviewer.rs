@@ -97,7 +97,9 @@ impl<'a> Reviewer<'a> {
     /// Tells the item of what other batches have of its object, which the ledger has not heard of yet.
     fn weigh_reserved(&self, item: &mut Item, relatives: &[Relative]) -> Result<()> {
         for other in relatives.iter().filter(|other| other.own && self.any_reserved) {
-            let holder = self.store.reservation(other.candidate.delivery)?.filter(|holder| holder.batch != self.batch);
+            let holder = self.unless_failed(
+                self.store.reservation(other.candidate.delivery)?.filter(|holder| holder.batch != self.batch),
+            )?;
             if item.rule.is_some_and(|rule| !rule.effects.is_empty()) && Some(&other.topic) == item.card.topic.as_ref()
             {
                 item.holder = item.holder.or(holder);
@@ -144,7 +146,7 @@ impl<'a> Reviewer<'a> {
             if let Some(delivery) = self.admitted.get(&claim) {
                 return Ok(Some(Holder { delivery: *delivery, batch: None }));
             }
-            let holder = if self.any_reserved { self.store.holder(&claim)? } else { None };
+            let holder = if self.any_reserved { self.unless_failed(self.store.holder(&claim)?)? } else { None };
             if holder.is_some_and(|holder| (holder.batch, holder.delivery) != (self.batch, card.id)) {
                 return Ok(holder);
             }
@@ -152,7 +154,37 @@ impl<'a> Reviewer<'a> {
         Ok(None)
     }
 
+    /// A requeue that has failed once more holds nothing, though its batch may not have been reviewed since.
+    fn unless_failed(&self, holder: Option<Holder>) -> Result<Option<Holder>> {
+        let Some(Holder { delivery, batch: Some(batch) }) = holder else { return Ok(holder) };
+        let has_failed = self.store.has_copy_since(delivery, Default::default())?
+            && sequel_of(self.store, batch, delivery)? == Outcome::Failed;
+        Ok(holder.filter(|_| !has_failed))
+    }
+
     fn body(&self, id: DeliveryId) -> Result<Option<Vec<u8>>> {
         Ok(self.store.capture(&find_card(self.store, id)?)?.and_then(|capture| capture.body))
     }
+}
+
+/// What the copies of a requeued delivery say that the app made of it.
+pub fn sequel_of(store: &Store, batch: i64, delivery: DeliveryId) -> Result<Outcome> {
+    let card = find_card(store, delivery)?;
+    let copies = store.copies(card.dedup.original.unwrap_or(delivery))?;
+    if copies.iter().any(|copy| copy.outcome == Outcome::Succeeded && copy.body_sha256 == card.body_sha256) {
+        return Ok(Outcome::Succeeded);
+    }
+    let sent_at =
+        store.attempts(delivery)?.into_iter().find(|attempt| attempt.batch == Some(batch)).map(|attempt| attempt.at);
+    let Some(left_at) = store.export(batch)?.map(|export| export.at).or(sent_at) else { return Ok(Outcome::Unknown) };
+    // Its own time could lie ahead through a wrong clock, so a result must also have been stored since.
+    for copy in copies.iter().filter(|copy| copy.outcome == Outcome::Failed && copy.archived_at > left_at) {
+        // A job that is retried in place keeps the time at which it was made.
+        let failed_at = store.capture(copy)?.and_then(|capture| capture.message?.failed_at());
+        // Queues count in milliseconds.
+        if failed_at.or(copy.received_at).is_some_and(|failed| failed.since(left_at) > -1_000_000) {
+            return Ok(Outcome::Failed);
+        }
+    }
+    Ok(Outcome::Unknown)
 }

@@ -1,0 +1,283 @@
+//! Which parts of a body are about a person, and two ways to hide them: a label for reading, and a [`Masker`] for
+//! fixtures. Both work on the bytes as they are, so a body that is cut off or is not JSON is hidden too.
+
+mod mask;
+mod scan;
+
+use std::{borrow::Cow, sync::LazyLock};
+
+pub use mask::{Masked, Masker, Masking};
+use regex::Regex;
+pub use scan::{Span, scan};
+
+use crate::{digest::Digest, envelope::shop_handle, payload::split_gid, rules::snake_case, time::Timestamp};
+
+crate::words! {
+    Personal {
+        Name = 1 "name",
+        Email = 2 "email",
+        Phone = 3 "phone",
+        Address = 4 "address",
+        /// What a person typed, or bytes that cannot be read as fields.
+        Note = 5 "note",
+        Device = 6 "device",
+        Token = 7 "token",
+        Link = 8 "link",
+        Shop = 9 "shop",
+        /// Any other text that is not known to be harmless, such as a title.
+        Text = 10 "text",
+    }
+}
+
+const ADDRESS: &[&str] = &[
+    "address",
+    "address1",
+    "address2",
+    "city",
+    "zip",
+    "postal_code",
+    "postcode",
+    "province",
+    "province_code",
+    "company",
+    "latitude",
+    "longitude",
+    "street",
+    "formatted",
+    "zone",
+    "zone_code",
+];
+const NAME: &[&str] = &[
+    "first_name",
+    "last_name",
+    "full_name",
+    "middle_name",
+    "display_name",
+    "shop_owner",
+    "recipient",
+    "author",
+    "customer_name",
+    "credit_card_name",
+    "username",
+];
+const PEOPLE: &[&str] =
+    &["customer", "user", "staff", "staff_member", "author", "contact", "recipient", "buyer", "owner"];
+const PLACES: &[&str] = &["address", "addresses", "destination", "coordinates"];
+const TYPED: &[&str] =
+    &["note_attributes", "properties", "attributes", "custom_attributes", "metafields", "metafield", "receipt"];
+const NOTE: &[&str] = &[
+    "note",
+    "notes",
+    "message",
+    "comment",
+    "birthday",
+    "birth",
+    "dob",
+    "tax_id",
+    "credit_card_number",
+    "credit_card_bin",
+    "tracking_number",
+    "tracking_numbers",
+];
+const DEVICE: &[&str] = &["ip", "ip_address", "user_agent", "session_hash"];
+const TOKEN: &[&str] = &[
+    "token",
+    "secret",
+    "password",
+    "authorization",
+    "signature",
+    "hmac",
+    "api_key",
+    "idempotency_key",
+    "multipass_identifier",
+];
+const ENUMS: &[&str] = &[
+    "status",
+    "state",
+    "type",
+    "kind",
+    "reason",
+    "currency",
+    "currency_code",
+    "currencies",
+    "locale",
+    "unit",
+    "policy",
+    "scope",
+    "service",
+    "action",
+    "topic",
+    "gateway",
+    "gateway_names",
+    "source_name",
+    "management",
+    "interval",
+    "level",
+    "method",
+    "selection",
+    "timezone",
+    "version",
+    "behavior",
+];
+const AMOUNTS: &[&str] = &[
+    "id",
+    "ids",
+    "price",
+    "amount",
+    "tax",
+    "discount",
+    "discounts",
+    "outstanding",
+    "spent",
+    "received",
+    "rate",
+    "quantity",
+    "weight",
+    "total",
+    "subtotal",
+    "fee",
+    "cost",
+    "balance",
+];
+
+/// Whether a name is one of these, or ends in one after an underscore.
+fn is_among(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|known| name.strip_suffix(known).is_some_and(|start| start.is_empty() || start.ends_with('_')))
+}
+
+fn plain_name(name: &str) -> Cow<'_, str> {
+    let is_plain = !name.bytes().any(|byte| byte.is_ascii_uppercase() || byte == b'-');
+    if is_plain { name.into() } else { snake_case(name).replace('-', "_").into() }
+}
+
+/// Whether a field holds one of a closed set of words.
+pub fn is_enum(name: &str, value: &str) -> bool {
+    let is_word = value.len() <= 40 && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-/".contains(&byte));
+    is_word && is_among(&plain_name(name), ENUMS) && value.bytes().filter(u8::is_ascii_digit).count() <= 6
+}
+
+static EMAIL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[\w.+%-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}").expect("the pattern is valid"));
+
+/// `path` has the names of the fields that lead to a value, which is a number's digits or a string's text.
+pub fn classify(path: &[&str], value: &str, is_number: bool) -> Option<Personal> {
+    let name_at = |back: usize| path.len().checked_sub(back).map_or(Cow::from(""), |place| plain_name(path[place]));
+    let (name, parent) = (name_at(1), name_at(2));
+    let is_decimal = || value.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let is_id = is_among(&name, &["id", "ids"]) && name != "tax_id" && is_decimal();
+    let is_gid = split_gid(value).is_some_and(|(_, id)| {
+        id.starts_with(|first: char| first.is_ascii_digit())
+            && !id.contains("key=")
+            && id.split('?').next().is_some_and(|id| id.parse::<u128>().is_ok())
+    });
+    let is_time = is_among(&name, &["at", "on", "date", "since", "by", "timestamp"])
+        && !name.contains("birth")
+        && Timestamp::parse(value).is_some();
+    if value.trim().is_empty() || is_id || is_gid || is_time || name.starts_with("country") {
+        return None;
+    }
+    let is_typed = || (2..=4).any(|back| is_among(&name_at(back), TYPED));
+    let has_email = !is_number && (value.contains('@') || value.contains("%40")) && EMAIL.is_match(value);
+    let kind = match &*name {
+        _ if is_among(&name, TOKEN) || (value.contains("shp") && crate::scrub::has_token(value)) => Personal::Token,
+        _ if value.starts_with("http://")
+            || value.starts_with("https://")
+            || is_among(&name, &["site", "url", "urls"]) =>
+        {
+            Personal::Link
+        }
+        _ if has_email && !value.contains(' ') => Personal::Email,
+        _ if name.contains("phone") && value.contains(|letter: char| letter.is_ascii_digit()) => Personal::Phone,
+        _ if is_among(&name, &["email", "email_address"]) => Personal::Email,
+        _ if is_among(&name, DEVICE) => Personal::Device,
+        _ if is_among(&name, NAME) && name != "plan_display_name" => Personal::Name,
+        "name" if is_among(&parent, PEOPLE) || is_among(&parent, PLACES) || parent == "nodes" => Personal::Name,
+        _ if (is_among(&name, ADDRESS) && !name.ends_with("_company")) || is_among(&parent, PLACES) => {
+            Personal::Address
+        }
+        "name" | "key" | "namespace" | "type" if is_typed() && !has_email => Personal::Text,
+        _ if is_among(&name, NOTE) || has_email || is_typed() || value.contains("{\"") => Personal::Note,
+        _ if is_number
+            || is_enum(&name, value)
+            || (is_among(&name, AMOUNTS) && is_decimal())
+            || path.contains(&"fields_changed") =>
+        {
+            return None;
+        }
+        _ if shop_handle(value).is_some() => Personal::Shop,
+        // An order's number.
+        "name"
+            if path.len() == 1
+                && value.len() <= 16
+                && !value.contains(' ')
+                && value.contains(|letter: char| letter.is_ascii_digit()) =>
+        {
+            return None;
+        }
+        _ => Personal::Text,
+    };
+    Some(kind)
+}
+
+/// Hides personal values from a reader. Each becomes a label, the same for the same value, so diffs still tell.
+#[derive(Clone)]
+pub struct Veil {
+    /// Keeps a label from being looked up in a table of likely values.
+    pub salt: Digest,
+}
+
+impl Veil {
+    fn label(&self, kind: Personal, value: &[u8]) -> String {
+        format!("‹{kind} {}›", &Digest::of_parts([&self.salt.0[..], value]).short()[..4])
+    }
+
+    /// The body with its labels, and how many there are.
+    pub fn body<'a>(&self, body: &'a [u8]) -> (Cow<'a, [u8]>, usize) {
+        let (mut veiled, mut done, mut count) = (Vec::new(), 0, 0);
+        scan(body, |span| {
+            let is_plain_link = |kind| {
+                kind == Personal::Link && crate::scrub::url(&span.text) == span.text && !EMAIL.is_match(&span.text)
+            };
+            let Some(kind) =
+                span.kind.filter(|kind| !matches!(kind, Personal::Shop | Personal::Text) && !is_plain_link(*kind))
+            else {
+                return;
+            };
+            let quote = if span.is_number { "\"" } else { "" };
+            veiled.extend_from_slice(&body[done..span.range.start]);
+            veiled.extend(format!("{quote}{}{quote}", self.label(kind, span.text.as_bytes())).bytes());
+            (done, count) = (span.range.end, count + 1);
+        });
+        (if count == 0 { body.into() } else { [&veiled, &body[done..]].concat().into() }, count)
+    }
+
+    /// A line such as an error, without any address or international phone number, or any personal value of `body`.
+    pub fn text(&self, text: &str, body: &[u8]) -> String {
+        static PHONE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\+\d[\d ()-]{7,16}\d").expect("the pattern is valid"));
+        let mut values = Vec::new();
+        scan(body, |span| {
+            let is_sought = span.kind.is_some_and(|kind| kind <= Personal::Device) && span.text.chars().count() > 2;
+            values.extend(
+                span.kind.filter(|_| is_sought && text.contains(&*span.text)).map(|kind| (span.text.to_string(), kind)),
+            );
+        });
+        values.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
+        let mut text = text.to_owned();
+        for (pattern, kind) in [(&EMAIL, Personal::Email), (&PHONE, Personal::Phone)] {
+            text = pattern
+                .replace_all(&text, |found: &regex::Captures| self.label(kind, found[0].as_bytes()))
+                .into_owned();
+        }
+        for (value, kind) in values {
+            let is_apart = |letter: Option<char>| letter.is_none_or(|letter| !letter.is_ascii_alphanumeric());
+            let places: Vec<_> = text.match_indices(&value).map(|(at, _)| at..at + value.len()).collect();
+            for place in places.into_iter().rev() {
+                if is_apart(text[..place.start].chars().next_back()) && is_apart(text[place.end..].chars().next()) {
+                    text.replace_range(place, &self.label(kind, value.as_bytes()));
+                }
+            }
+        }
+        text
+    }
+}

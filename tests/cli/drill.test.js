@@ -65,7 +65,8 @@ for (const layout of layouts) {
     for (const [bug, checks] of Object.entries(BUGS).slice(layout === "maps" ? 0 : 11)) {
       test(`it catches an endpoint that ${bug}`, async (t) => {
         const { status, failed, checks: all } = await drill(t, await endpoint(t, { bug, layout }));
-        const alsoSeen = bug === "claims_before_verifying" && layout === "rows" ? ["forgery_changes_nothing"] : [];
+        const alsoSeen =
+          bug === "claims_before_verifying" && ["rows", "sums"].includes(layout) ? ["forgery_changes_nothing"] : [];
         assert.deepEqual([status, failed], [1, [...alsoSeen, ...checks]]);
         const { exchanges, fix } = all.find(({ check }) => check === checks[0]);
         assert.ok(fix && exchanges[0].body && exchanges[0].answer);
@@ -79,6 +80,21 @@ test("an app that acts after it has answered is waited for", async (t) => {
     [undefined, "last_write_wins"].map(async (bug) => drill(t, await endpoint(t, { bug, lag: 80 }))),
   );
   assert.deepEqual([correct.failed, correct.skipped, buggy.failed], [[], [], ["out_of_order"]]);
+});
+
+test("a correct app whose delay varies, or whose worker polls, is not failed", async (t) => {
+  const lags = [() => 10 + Math.random() * 100, () => 120 - (performance.now() % 120)];
+  const reports = await Promise.all(lags.map(async (lag) => drill(t, await endpoint(t, { lag }))));
+  assert.deepEqual(
+    reports.map(({ failed }) => failed),
+    [[], []],
+  );
+});
+
+test("a state with no effects in it cannot pass the duplicate checks", async (t) => {
+  const app = await endpoint(t, { bug: "no_dedup" });
+  const { failed, skipped } = await drill(t, { url: app.url }, "--state-url", app.stateUrl, "--ignore", "effects");
+  assert.deepEqual([failed, skipped], [[], ["duplicate", "simultaneous_duplicates"]]);
 });
 
 test("what cannot be judged is skipped, and never passed", async (t) => {

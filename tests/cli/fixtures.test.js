@@ -374,3 +374,56 @@ test("a set that cannot be read fails with the file and the place", async (t) =>
   assert.match((await run(product, folder)).sets[0].problem, /cannot be the name/);
   assert.equal((await run(product, join(ROOT, "fixtures/demo"))).status, 2);
 });
+
+test("typed fields, tokens in ids, keys in paths and quoted secrets do not get into a set", (t) => {
+  const product = keyed(t);
+  const body = JSON.stringify({
+    id: 1,
+    note: `the secret is ${SECRET}`,
+    customer: { first_name: "Li", last_name: "Okonkwo" },
+    address_gid: "gid://shopify/MailingAddress/7?model_name=CustomerAddress&customer_access_token=abcdefabcdef",
+    line_items: [
+      { sku: "LI-01", properties: { national_id: "198504121234", country_contact: "Margit", Ingeborg: "1" } },
+    ],
+    adjustment: { reason: "Okonkwo" },
+    fields: { mobile: 4791234567, born_on: "1985-04-12T00:00:00Z", state: "Tennessee" },
+  });
+  const xml = '<order><x type="string" who="Halvorsen">a &amp; <![CDATA[b]]></x></order>';
+  product.tell(delivery("orders/paid", body, 0, { url: "/hooks/supersecretpathkey" }), delivery("orders/paid", xml, 1));
+  const { folder, leaks } = saved(product, "--keep-field", "note");
+  const values = [
+    "abcdefabcdef",
+    "LI-01",
+    "198504121234",
+    "Margit",
+    "Ingeborg",
+    "Okonkwo",
+    "4791234567",
+    "1985-04",
+    "Tennessee",
+  ];
+  assert.deepEqual(leaks([...values, SECRET, "supersecretpathkey", "Halvorsen"]), []);
+  assert.match(file(folder, "orders-paid-2.body"), /&amp; <!\[CDATA\[\w\]\]>/);
+});
+
+test("an edit keeps files that the set does not list, and signs with the fixture's own key", async (t) => {
+  const product = new Product(t);
+  const folder = copyOf(product, "key-rotation");
+  writeFileSync(join(folder, "new-key-copy.body"), "mine");
+  product.json("fixtures", "clone", folder, "new-key");
+  product.json("fixtures", "sign", folder, "new-key");
+  assert.deepEqual([file(folder, "new-key-copy.body"), (await run(product, folder)).failed], ["mine", 0]);
+});
+
+test("an app that takes a forgery is never accepted, and a mistyped name accepts nothing", async (t) => {
+  const [product, trusting] = [new Product(t), await app(t)];
+  const folder = copyOf(product, "key-rotation");
+  const files = () => readdirSync(folder).map((name) => file(folder, name));
+  const before = files();
+  assert.equal((await product.spawn("fixtures", "accept", folder, "--url", trusting.url)).failed, 1);
+  assert.deepEqual(files(), before);
+  writeFileSync(join(folder, "new-key.json"), file(folder, "new-key.json").replace('"processed"', '"skipped"'));
+  const changed = files();
+  assert.equal((await product.spawn("fixtures", "accept", folder, "new-key", "typo")).status, 1);
+  assert.deepEqual(files(), changed);
+});

@@ -20,6 +20,20 @@ const LAYOUTS = {
     })),
     fulfilments: effects.length,
   }),
+  sums: ({ orders, effects, seen }) => ({
+    shops: Object.fromEntries(
+      [...orders]
+        .map(([key]) => key.split(/[. ]/)[0])
+        .map((shop) => [
+          shop,
+          [...orders]
+            .filter(([key]) => key.split(/[. ]/)[0] === shop)
+            .map(([key, order]) => ({ id: key.split(" ")[1], ...order })),
+        ]),
+    ),
+    revenue: 19.5 * effects.length,
+    recent: [...seen].slice(-45),
+  }),
   counts: ({ orders, effects }) => ({
     shops: Object.fromEntries(
       [...new Set([...orders.keys()].map((key) => key.split(" ")[0]))].map((shop) => [
@@ -84,7 +98,7 @@ export async function endpoint(test, { bug, layout = "maps", secret = SECRET, la
     if (wasSeen && !has("no_dedup")) return has("refuses_duplicates") ? 409 : 200;
     if (has("checks_then_inserts")) await setTimeout(15);
     seen.add(identity);
-    if (lag) setTimeout(lag).then(() => act(shop, topic, String(body)));
+    if (lag) setTimeout(typeof lag === "function" ? lag() : lag).then(() => act(shop, topic, String(body)));
     else act(shop, topic ?? "", String(body));
     return 200;
   }

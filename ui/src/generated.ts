@@ -1,5 +1,17 @@
 // Generated from Rust by `UPDATE=1 cargo test --bin hookproof-desktop`. Do not edit.
 
+export type Access = { shop: string, readable: Array<Resource>, 
+/**
+ * Without this, an order older than 60 days is invisible.
+ */
+sees_all_orders: boolean, 
+/**
+ * Why nothing can be read just now.
+ */
+problem: string | null, };
+
+export type Account = "success" | "intentional_skip" | "reconciliation" | "review" | "unexplained";
+
 export type Act = { id: number, at: Timestamp, who: string, 
 /**
  * Such as `batch.approve`.
@@ -29,6 +41,10 @@ place: string,
 shops: Array<string>, added_at: Timestamp, };
 
 export type Advice = { safety: Safety, why: string, title: string, means: string, action: string, };
+
+export type Agreement = "agrees" | "ledger_behind" | "never_came" | "deleted" | "not_visible";
+
+export type Alert = { id: string, text: string, first: string, venue: Venue, query: string, };
 
 /**
  * How the copies that are sent differ from the originals.
@@ -91,6 +107,8 @@ state_unknown: number,
  */
 overruled: number, };
 
+export type Area = "receipt" | "queue" | "handling" | "consistency";
+
 export type AttemptLine = { 
 /**
  * Where the app's answer is at odds with Hookproof's verdict.
@@ -105,6 +123,18 @@ answer: Answer | null, };
  * The receipts that wait for one target.
  */
 export type Backlog = { target: string, waiting: number, oldest: Timestamp, };
+
+export type Backup = { file: string, deliveries: number, bytes: number, };
+
+export type Baseline = { 
+/**
+ * Absent for a fact, which is no delivery.
+ */
+delivery: number | null, version: Timestamp | null, 
+/**
+ * For a fact: what it was read by, and who confirmed it.
+ */
+source: string | null, };
 
 export type Batch = { batch: number, run: number, created_at: Timestamp, created_by: string, approval: Approval | null, export: Export | null, items: { [key in ItemStatus]?: number }, 
 /**
@@ -130,25 +160,11 @@ pretty: boolean,
 /**
  * Some bytes are not UTF-8, and show as U+FFFD.
  */
-lossy: boolean, };
-
-export type Card = { id: number, ref: string | null, state: State, shop: string | null, topic: string | null, webhook_id: string | null, event_id: string | null, received_at: Timestamp | null, triggered_at: Timestamp | null, 
+lossy: boolean, 
 /**
- * When this workspace stored it.
+ * How many personal values stand as labels.
  */
-archived_at: Timestamp, 
-/**
- * Absent when the body was too large to keep.
- */
-body_sha256: Digest | null, body_bytes: number, payload: Payload, object: ObjectRef | null, parent: ObjectRef | null, label: string | null, outcome: Outcome, error: string | null, reply_status: number | null, attempts: number | null, signature: Signature, dedup: Dedup, version: Version, failure: Failure | null, flags: Array<Flag>, 
-/**
- * Absent unless Hookproof has tried to forward or requeue it.
- */
-sent: Sent | null, owner: string | null, 
-/**
- * A person's reason for resolving it.
- */
-resolution: string | null, };
+masked: number, };
 
 export type CardDetail = { sentences: Sentences, strip: Array<Stage>, findings: Array<Finding>, 
 /**
@@ -156,9 +172,13 @@ export type CardDetail = { sentences: Sentences, strip: Array<Stage>, findings: 
  */
 twins: Array<number>, copies: Copies | null, 
 /**
- * The delivery that the ledger held when this one was judged.
+ * What the ledger held when this one was judged.
  */
-held: Card | null, 
+held: Baseline | null, 
+/**
+ * Its personal values are being shown.
+ */
+revealed: boolean, 
 /**
  * The stored bytes no longer match their digest, so headers and body cannot be shown.
  */
@@ -194,7 +214,11 @@ sent: Sent | null, owner: string | null,
 /**
  * A person's reason for resolving it.
  */
-resolution: string | null, };
+resolution: string | null, 
+/**
+ * Why its bytes are no longer held.
+ */
+removal: Removal | null, };
 
 export type Cause = "reserialized" | "whitespace" | "charset" | "split_character" | "wrapped" | "placeholder" | "other_key" | "dirty_key" | "digest_encoding" | "algorithm";
 
@@ -204,6 +228,12 @@ export type Cause = "reserialized" | "whitespace" | "charset" | "split_character
 export type Change = { path: string, kind: ChangeKind, before: string | null, after: string | null, };
 
 export type ChangeKind = "added" | "removed" | "changed";
+
+export type Chart = { area: Area, id: string, title: string, unit: Unit, series: Array<Series>, 
+/**
+ * The five with the most or, for a measure, with the highest.
+ */
+shops: Array<[string, number]>, topics: Array<[string, number]>, };
 
 export type Check = "accepts" | "wrong_signature" | "no_signature" | "forgery_changes_nothing" | "raw_bytes" | "split_character" | "large_body" | "lower_case_headers" | "duplicate" | "simultaneous_duplicates" | "forgery_keeps_id_free" | "second_shop" | "out_of_order" | "utc_offsets" | "update_after_delete" | "large_ids";
 
@@ -235,7 +265,34 @@ export type Comparison = { first: Run, second: Run, same: number, different: num
  */
 differences: Array<Difference>, };
 
+export type Concern = { trouble: Trouble, text: string, 
+/**
+ * What to do first.
+ */
+first: string, 
+/**
+ * Selects its deliveries.
+ */
+query: string, };
+
 export type Conclusion = "valid" | "recovered" | "unexplained";
+
+/**
+ * How a shop's Admin API is reached. It never holds a secret.
+ */
+export type Connection = { shop: string, home: KeyHome, place: string, 
+/**
+ * With this, the secret is the app's own, and is traded for a token each time.
+ */
+client_id: string | null, 
+/**
+ * A stand-in for Shopify on this computer.
+ */
+endpoint: string | null, 
+/**
+ * Up to when it has been reconciled without a gap.
+ */
+watermark: Timestamp | null, };
 
 export type Consignment = { "batch": number } | { "folder": string };
 
@@ -263,6 +320,8 @@ export type Dedup = { decision: DedupDecision | null,
 original: number | null, };
 
 export type DedupDecision = "first" | "retry" | "changed_body" | "duplicate" | "no_identity";
+
+export type Demand = "customers/data_request" | "customers/redact" | "shop/redact";
 
 export type DeskView = { 
 /**
@@ -401,7 +460,11 @@ sent: Sent | null, owner: string | null,
 /**
  * A person's reason for resolving it.
  */
-resolution: string | null, };
+resolution: string | null, 
+/**
+ * Why its bytes are no longer held.
+ */
+removal: Removal | null, };
 
 export type Export = { by: string, at: Timestamp, folder: string, 
 /**
@@ -429,7 +492,7 @@ lapsed: number, unresolved: number, warnings: Array<string>, };
 
 export type Failure = { class: FailureClass, };
 
-export type FailureClass = "missing_header" | "conflicting_header" | "unknown_shop" | "body_mismatch" | "digest_mismatch" | "unknown_topic" | "too_large" | "invalid_payload" | "timeout" | "rate_limited" | "contention" | "unavailable" | "rejected" | "app_error";
+export type FailureClass = "missing_header" | "conflicting_header" | "unknown_shop" | "body_mismatch" | "digest_mismatch" | "unknown_topic" | "too_large" | "invalid_payload" | "timeout" | "rate_limited" | "contention" | "unavailable" | "rejected" | "app_error" | "wrong_tenant" | "no_tenant";
 
 /**
  * One thing that happened, as proved.
@@ -486,6 +549,43 @@ pass_through: boolean, allow_remote: boolean, pace: Pace, };
 export type Forwarding = { backlogs: Array<Backlog>, pauses: Array<Pause>, };
 
 /**
+ * How a privacy request was met.
+ */
+export type Fulfilment = { at: Timestamp, by: string, deliveries: number, 
+/**
+ * Where the data went or, after an erasure, where it still is.
+ */
+copies: Array<OutsideCopy>, };
+
+export type Gap = { number: number, shop: string, object: ObjectRef, parent: ObjectRef | null, label: string | null, 
+/**
+ * The API version and the query that it was read by.
+ */
+source: string, read_at: Timestamp, updated_at: Timestamp | null, 
+/**
+ * What Shopify showed, as JSON under the names that webhooks use.
+ */
+current: string | null, confirmed_by: string | null, 
+/**
+ * Something is proposed, and neither a person nor a later look has closed it.
+ */
+is_open: boolean, 
+/**
+ * The proposal in words.
+ */
+action: string, agreement: Agreement, proposal: Proposal, reason: string, 
+/**
+ * From the ledger's values to Shopify's.
+ */
+changes: Array<Change>, 
+/**
+ * The dead letter that has Shopify's version.
+ */
+carrier: number | null, };
+
+export type Grid = { from: Timestamp, step_seconds: number, buckets: number, };
+
+/**
  * Why an item stands as it does.
  */
 export type Ground = "ready" | "stale" | "reconcile" | "destructive" | "precondition" | "doubtful" | "unverified" | "damaged" | "invalid" | "succeeded" | "taken" | "moved" | "resolved";
@@ -514,6 +614,18 @@ shops: Array<[string, number]>, topics: Array<[string, number]>, };
 
 export type Grouping = "cause" | "shop" | "topic" | "age" | "owner";
 
+export type Guard = { 
+/**
+ * A path such as `/webhooks/{tenant}`, or a query such as `?shop={tenant}`. Absent when the guard is off.
+ */
+pattern: string | null, 
+/**
+ * The shop of each tenant that is not called by its shop's name, by the tenant's [`mark`].
+ */
+shops: { [key in string]: string }, };
+
+export type GuardChange = { "change": "on", pattern: string, } | { "change": "off" } | { "change": "tie", tenant: string, shop: string, } | { "change": "untie", shop: string, };
+
 export type Handled = { delivery: number | null, 
 /**
  * Of the fixture, or of what the delivery is about.
@@ -535,6 +647,12 @@ export type Header = { name: string,
  * Absent when the header is not on the allow-list.
  */
 value: string | null, };
+
+export type Health = { ok: boolean, deliveries: number, 
+/**
+ * The last of the whole workspace.
+ */
+last_arrival: Timestamp | null, oldest_waiting: Timestamp | null, grid: Grid, alerts: Array<Alert>, charts: Array<Chart>, };
 
 export type HexRow = { offset: number, hex: string, text: string, };
 
@@ -686,7 +804,11 @@ disputed: boolean,
 /**
  * A refund was made after this version.
  */
-behind: boolean, type: string, 
+behind: boolean, 
+/**
+ * A person confirmed it from Shopify's Admin API. It is no delivery, and its digest is of the fields that were read.
+ */
+confirmed: boolean, type: string, 
 /**
  * Opaque. The parts of a composite identity are joined by `:`.
  */
@@ -752,6 +874,8 @@ keep_fields: Array<string>, };
  */
 export type Meaning = { title: string, means: string, action: string, };
 
+export type Milestone = { stage: OutageStage, done: boolean, text: string, };
+
 export type Mismatch = { what: string, expected: string, actual: string, };
 
 export type Note = { at: Timestamp, by: string, text: string, };
@@ -777,10 +901,31 @@ is?: Array<string>, topic?: string | null, because: string, };
 
 export type Origin = { import: number, file: string, line: number, };
 
+export type Outage = { outage: number, name: string, from: Timestamp, to: Timestamp, 
+/**
+ * Empty for every shop.
+ */
+shops: Array<string>, marked_at: Timestamp, marked_by: string, runs: Array<number>, reconciliations: Array<number>, batches: Array<number>, 
+/**
+ * A person's reason for going without a reconciliation.
+ */
+waiver: string | null, };
+
+export type OutageStage = "archive" | "replay" | "reconcile" | "batch";
+
 /**
  * What the user's app made of a delivery. A 200 shows only receipt, so it is `unknown`.
  */
 export type Outcome = "unknown" | "succeeded" | "failed";
+
+/**
+ * A file or folder outside the workspace that deliveries were written to.
+ */
+export type OutsideCopy = { 
+/**
+ * Such as "batch export" or "backup".
+ */
+kind: string, place: string, at: Timestamp, };
 
 export type Overview = { workspace: string, demo: boolean, deliveries: number, dead_letters: number, to_reconcile: number, isolated: number, runs: number, batches: number, keys: number, views: Array<CountedView>, };
 
@@ -820,7 +965,7 @@ export type Payload = "read" | "unread" | "xml" | "empty" | "not_utf8" | "trunca
 
 export type Personal = "name" | "email" | "phone" | "address" | "note" | "device" | "token" | "link" | "shop" | "text";
 
-export type Phase = "reading" | "verifying" | "judging" | "replaying" | "checking" | "sending";
+export type Phase = "reading" | "verifying" | "judging" | "replaying" | "checking" | "sending" | "reconciling" | "searching";
 
 export type Piece = { text: string, marked: boolean, };
 
@@ -836,9 +981,66 @@ deliveries: number, shops: number, approval: Approval, age: string, warnings: Ar
 
 export type PlannedEffect = { name: string, does: string, status: EffectStatus, why: string, };
 
+/**
+ * What meeting a request would take in.
+ */
+export type PrivacyPlan = { 
+/**
+ * Those to export, or to erase.
+ */
+deliveries: number, 
+/**
+ * Selects the first hundred.
+ */
+query: string, 
+/**
+ * The files outside the workspace that hold some of them.
+ */
+copies: Array<OutsideCopy>, warnings: Array<string>, delivery: number, demand: Demand, shop: string | null, 
+/**
+ * The customer's id.
+ */
+customer: string | null, asked_at: Timestamp, due: Timestamp, 
+/**
+ * It may be acted on, and has not been.
+ */
+is_open: boolean, is_overdue: boolean, 
+/**
+ * Why it must not be acted on.
+ */
+objection: string | null, fulfilment: Fulfilment | null, };
+
+export type PrivacyRequest = { delivery: number, demand: Demand, shop: string | null, 
+/**
+ * The customer's id.
+ */
+customer: string | null, asked_at: Timestamp, due: Timestamp, 
+/**
+ * It may be acted on, and has not been.
+ */
+is_open: boolean, is_overdue: boolean, 
+/**
+ * Why it must not be acted on.
+ */
+objection: string | null, fulfilment: Fulfilment | null, };
+
 export type Problem = { code: Code, message: string, next: string | null, };
 
 export type Progress = { phase: Phase, done: number, total: number | null, };
+
+export type Proposal = "nothing" | "requeue" | "backfill" | "settle" | "check_by_hand";
+
+export type Provenance = "toml" | "api" | "typed";
+
+export type Pruning = { days: number, before: Timestamp, bodies: number, 
+/**
+ * What they take in the database, which is used again for later ones.
+ */
+bytes: number, 
+/**
+ * As old, and kept: failures, privacy requests, each object's current version, and what those are weighed against.
+ */
+kept: number, };
 
 export type Purpose = "forward" | "pass_through" | "batch" | "by_hand";
 
@@ -870,6 +1072,60 @@ export type Recomputed = { header: string | null,
  */
 keys: Array<KeyTrial>, };
 
+export type ReconcileWindow = { 
+/**
+ * Every connected shop, when empty.
+ */
+shops: Array<string>, 
+/**
+ * The watermark, or a day ago, when absent.
+ */
+from: string | null, to: string | null, 
+/**
+ * Those of the register of subscriptions, or else all, when empty.
+ */
+resources: Array<Resource>, };
+
+export type Reconciliation = { reconciliation: number, at: Timestamp, by: string, found: { [key in Agreement]?: number }, 
+/**
+ * Those with something proposed, which no one has confirmed.
+ */
+open: number, 
+/**
+ * Lookups that have yet to succeed. It is finished when there are none.
+ */
+left: number, problems: Array<string>, 
+/**
+ * For chosen cards.
+ */
+query: string | null, 
+/**
+ * For a window: each shop's start and end.
+ */
+windows: { [key in string]: [Timestamp, Timestamp] }, resources: Array<Resource>, api_version: string, 
+/**
+ * It reads all that the app subscribes to, so it can move the watermark.
+ */
+is_thorough: boolean, };
+
+export type Recovery = { 
+/**
+ * Selects its deliveries.
+ */
+query: string, complete: boolean, accounts: Array<Tallied>, steps: Array<Milestone>, 
+/**
+ * The last one.
+ */
+reconciliation: Reconciliation | null, outage: number, name: string, from: Timestamp, to: Timestamp, 
+/**
+ * Empty for every shop.
+ */
+shops: Array<string>, marked_at: Timestamp, marked_by: string, runs: Array<number>, reconciliations: Array<number>, batches: Array<number>, 
+/**
+ * A person's reason for going without a reconciliation.
+ */
+waiver: string | null, };
+
 export type RecoveryReport = { 
 /**
  * For the query `import:N`.
@@ -880,11 +1136,43 @@ import: number, examined: number, recovered: number, already_kept: number,
  */
 key_at_fault: number, unexplained: number, causes: { [key in Cause]?: number }, states: { [key in State]?: number }, cancelled: boolean, };
 
+export type Register = { subscriptions: Array<Registered>, 
+/**
+ * Traffic that belongs to none of them.
+ */
+strays: Array<Concern>, };
+
+export type Registered = { receipts: number, last_receipt: Timestamp | null, last_failure: number | null, 
+/**
+ * Why that one failed.
+ */
+last_error: string | null, concerns: Array<Concern>, query: string, id: number, topic: string, api_version: string | null, address: string, 
+/**
+ * Absent for every shop.
+ */
+shop: string | null, environment: string, source: Provenance, owner: string | null, removed_at: Timestamp | null, };
+
+export type Registration = { added: number, kept: number, 
+/**
+ * Gone from the source. They stay in the register, marked so.
+ */
+removed: number, };
+
 export type Rejection = { file: string, 
 /**
  * 0 for the file as a whole.
  */
 line: number, reason: string, };
+
+/**
+ * Why a delivery's bytes are no longer held. Its card and its digest are.
+ */
+export type Removal = "erased" | "pruned";
+
+/**
+ * What can be read from Shopify. Refunds and fulfilments come with their order.
+ */
+export type Resource = "order" | "product" | "customer" | "inventory_level";
 
 export type ResultsReport = { 
 /**
@@ -1064,6 +1352,20 @@ result: Reception, error: string | null, tries: number, };
  */
 export type Sentences = { signature: string, dedup: string, version: string, };
 
+export type Series = { name: string, 
+/**
+ * Selects its cards. Absent for differences from Shopify, which are not cards.
+ */
+query: string | null, 
+/**
+ * For each bucket. A measure has none where nothing came.
+ */
+values: Array<number | null>, 
+/**
+ * Over the whole time.
+ */
+overall: number | null, };
+
 export type SetResult = { folder: string, name: string, about: string, 
 /**
  * Why it could not be run.
@@ -1088,7 +1390,11 @@ port: number,
 /**
  * Headers whose values are stored beyond the built-in list.
  */
-kept_headers: Array<string>, };
+kept_headers: Array<string>, guard: Guard, 
+/**
+ * After how many days the bodies of deliveries that ended well are pruned.
+ */
+retention_days: number | null, };
 
 export type ShapeChange = { path: string, drift: Drift, before: string, after: string, };
 
@@ -1132,6 +1438,12 @@ export type StateSource = { "url": string } | { "command": string };
  */
 export type Step = { at: Timestamp, state: State, reason: string, };
 
+export type Subscription = { id: number, topic: string, api_version: string | null, address: string, 
+/**
+ * Absent for every shop.
+ */
+shop: string | null, environment: string, source: Provenance, owner: string | null, removed_at: Timestamp | null, };
+
 /**
  * What was made of the sources, apart from their deliveries.
  */
@@ -1156,6 +1468,16 @@ rejections: Array<Rejection>,
  * What has to be answered before a table can be read.
  */
 questions: Array<Question>, warnings: Array<string>, };
+
+export type Tallied = { account: Account, deliveries: number, 
+/**
+ * Objects that differed from Shopify.
+ */
+findings: number, 
+/**
+ * Selects the deliveries.
+ */
+query: string | null, };
 
 /**
  * How many items there are, and how much is not known of them.
@@ -1245,7 +1567,7 @@ export type TopicShapes = { topic: string,
  */
 samples: [number, number], changes: Array<ShapeChange>, };
 
-export type Trial = { specimen: Specimen, secret: string | null, app_digest: string | null, };
+export type Trial = { specimen: Specimen, secret: string | null, app_digest: string | null, reveal: boolean, };
 
 export type Tried = { keys: Array<string>, 
 /**
@@ -1261,9 +1583,20 @@ repairs: Array<string>,
  */
 cut_short: boolean, };
 
+export type Trouble = "removed" | "silent" | "unregistered" | "old_address" | "version_drift" | "retiring";
+
 export type TypedSecret = { "home": "keychain", secret: string, } | { "home": "environment", variable: string, } | { "home": "memory", secret: string, };
 
+export type TypedSubscription = { topic: string, address: string, api_version: string | null, shop: string | null, environment: string | null, owner: string | null, };
+
+export type Unit = "count" | "bytes" | "ms";
+
 export type Variant = "duplicate" | "reversed" | "delayed" | "field_missing" | "truncated" | "second_shop";
+
+/**
+ * Where to see to an alert.
+ */
+export type Venue = "cards" | "desk" | "reconciliations" | "subscriptions" | "privacy";
 
 export type Verdict = "valid" | "mismatch" | "missing" | "no_key" | "not_applicable" | "not_checked" | "vouched";
 
@@ -1283,7 +1616,7 @@ export type Version = { decision: VersionDecision | null, kind: Kind | null,
  */
 updated_at: Timestamp | null, 
 /**
- * The delivery that the ledger held when this one was judged.
+ * The delivery that the ledger held when this one was judged. Below zero, it is a confirmed finding.
  */
 against: number | null, };
 
@@ -1300,6 +1633,11 @@ export type Commands = {
   actor: { args: {  }, result: string },
   audit_log: { args: { text: string, after: number | null, limit: number }, result: Array<Act> },
   check: { args: {  }, result: CheckReport },
+  back_up: { args: { file: string }, result: Backup },
+  restore: { args: { file: string }, result: string },
+  preview_retention: { args: { days: number }, result: Pruning },
+  set_retention: { args: { days: number | null }, result: Pruning | null },
+  clear_unverified: { args: { reason: string }, result: number },
   has_keychain: { args: {  }, result: boolean },
   keys: { args: {  }, result: Array<KeyLine> },
   add_key: { args: { label: string, secret: TypedSecret, shops: string | null }, result: AddedKey },
@@ -1332,6 +1670,9 @@ export type Commands = {
   save_view: { args: { name: string, query: string }, result: View },
   remove_view: { args: { name: string }, result: View },
   card: { args: { id: number }, result: CardDetail },
+  reveal: { args: { ids: Array<number> }, result: null },
+  conceal: { args: {  }, result: null },
+  is_revealed: { args: { ids: Array<number> }, result: boolean },
   recompute: { args: { id: number }, result: Recomputed },
   timeline: { args: { id: number }, result: Timeline | null },
   body_text: { args: { id: number, pretty: boolean }, result: BodyText },
@@ -1343,6 +1684,39 @@ export type Commands = {
   decide: { args: { query: string, decision: Decision }, result: number },
   export_dead_letters: { args: { query: string, file: string }, result: number },
   copy_as_curl: { args: { id: number, url: string }, result: null },
+  shops: { args: {  }, result: Array<Connection> },
+  connect_shop: { args: { shop: string, secret: TypedSecret, client_id: string, endpoint: string }, result: Access },
+  shop_access: { args: { shop: string }, result: Access },
+  disconnect_shop: { args: { shop: string }, result: Connection },
+  reconcile_window: { args: { window: ReconcileWindow }, result: Reconciliation },
+  reconcile_cards: { args: { query: string }, result: Reconciliation },
+  resume_reconciliation: { args: { id: number }, result: Reconciliation },
+  reconciliations: { args: {  }, result: Array<Reconciliation> },
+  reconciliation: { args: { id: number }, result: Reconciliation },
+  findings: { args: { id: number, agreements: Array<Agreement>, after: number | null, limit: number }, result: Array<Gap> },
+  confirm_findings: { args: { id: number, numbers: Array<number>, reason: string }, result: string },
+  outages: { args: {  }, result: Array<Recovery> },
+  outage: { args: { id: number }, result: Recovery },
+  mark_outage: { args: { name: string, from: string, to: string, shops: string }, result: Recovery },
+  replay_outage: { args: { id: number }, result: Run },
+  reconcile_outage: { args: { id: number }, result: Reconciliation },
+  waive_reconciliation: { args: { id: number, reason: string }, result: Recovery },
+  batch_outage: { args: { id: number }, result: Batch },
+  export_outage: { args: { id: number, file: string }, result: Recovery },
+  remove_outage: { args: { id: number }, result: Outage },
+  register: { args: {  }, result: Register },
+  read_subscriptions: { args: { file: string, environment: string }, result: Registration },
+  fetch_subscriptions: { args: { shop: string, environment: string }, result: Registration },
+  add_subscription: { args: { typed: TypedSubscription }, result: Subscription },
+  own_subscription: { args: { id: number, owner: string }, result: Subscription },
+  remove_subscription: { args: { id: number }, result: Subscription },
+  change_guard: { args: { change: GuardChange }, result: number },
+  health: { args: { query: string }, result: Health },
+  privacy_requests: { args: {  }, result: Array<PrivacyRequest> },
+  is_unshredded: { args: {  }, result: boolean },
+  plan_privacy: { args: { id: number }, result: PrivacyPlan },
+  export_customer: { args: { id: number, file: string }, result: Fulfilment },
+  erase: { args: { id: number, confirmed: number }, result: Fulfilment },
   fixture_sets: { args: {  }, result: Array<SetSummary> },
   remember_fixtures: { args: { folder: string }, result: null },
   forget_fixtures: { args: { folder: string }, result: null },

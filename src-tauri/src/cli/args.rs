@@ -14,8 +14,13 @@ use crate::{
     desk::{DeadCommand, PullCommand},
     fixtures::FixturesCommand,
     handler::{self, Drill},
+    health::HealthArgs,
     listen::Listen,
+    outage::OutageCommand,
+    privacy::{PrivacyCommand, Retention},
+    reconcile::{ReconcileCommand, ShopCommand},
     sending::ForwardCommand,
+    subscriptions::{GuardCommand, SubscriptionCommand},
 };
 
 /// Reads one of a closed set of words, and lists them in the help.
@@ -119,10 +124,14 @@ pub enum Command {
         count: bool,
     },
     /// Show a delivery's state card and history
-    Show { id: DeliveryId },
+    Show {
+        id: DeliveryId,
+        #[command(flatten)]
+        reveal: Reveal,
+    },
     /// Compute a delivery's HMAC afresh with each key that covers its shop
     Verify { id: DeliveryId },
-    /// Print a delivery's exact bytes
+    /// Print a delivery's exact bytes, which is audited
     Body {
         id: DeliveryId,
         /// Indent JSON
@@ -141,6 +150,8 @@ pub enum Command {
         after: DeliveryId,
         #[arg(long)]
         side_by_side: bool,
+        #[command(flatten)]
+        reveal: Reveal,
     },
     /// Replay deliveries in a sandbox; nothing is sent and no card moves
     #[command(after_help = query_help())]
@@ -154,6 +165,42 @@ pub enum Command {
     /// Make, approve, export and send requeue batches
     #[command(subcommand)]
     Batch(BatchCommand),
+    /// Connect shops' Admin APIs, to read from
+    #[command(subcommand)]
+    Shop(ShopCommand),
+    /// Compare the ledger with what Shopify has
+    #[command(subcommand)]
+    Reconcile(ReconcileCommand),
+    /// Account for every event of an outage
+    #[command(subcommand)]
+    Outage(OutageCommand),
+    /// Keep a register of subscriptions, and set it against what arrives
+    #[command(subcommand)]
+    Subscription(SubscriptionCommand),
+    /// Tie the listener's addresses to shops
+    #[command(subcommand)]
+    Guard(GuardCommand),
+    /// Chart receipt, queue, handling and consistency; exits 1 on an alert
+    Health(HealthArgs),
+    /// Meet Shopify's privacy requests
+    #[command(subcommand)]
+    Privacy(PrivacyCommand),
+    /// Prune the bodies of old deliveries that ended well
+    Retention(Retention),
+    /// Drop the bodies of the receipts that no key has verified, to make room for more
+    ClearUnverified {
+        #[arg(long)]
+        reason: String,
+    },
+    /// Write the workspace to one file, even while it is in use
+    Backup { file: PathBuf },
+    /// Take a backup in place of the workspace, without what has been erased since
+    Restore {
+        file: PathBuf,
+        /// Even if the workspace holds deliveries; they are backed up first
+        #[arg(long)]
+        replace: bool,
+    },
     /// Save queries under a name
     #[command(subcommand)]
     View(ViewCommand),
@@ -171,6 +218,19 @@ pub enum Command {
     },
     /// Check each body against its digest, and the ledger against its deliveries
     Check,
+}
+
+#[derive(Args)]
+pub struct Reveal {
+    /// Show names, addresses and other personal values, which is audited
+    #[arg(long = "reveal")]
+    pub is_asked: bool,
+}
+
+impl Reveal {
+    pub fn these(&self, ids: &[DeliveryId], bench: &Workbench) -> Result<()> {
+        if self.is_asked { bench.reveal(ids) } else { Ok(()) }
+    }
 }
 
 #[derive(Args)]
@@ -214,6 +274,8 @@ pub struct Diagnose {
     /// Show every difference
     #[arg(long)]
     pub all: bool,
+    #[command(flatten)]
+    pub reveal: Reveal,
 }
 
 fn query_help() -> String {
@@ -303,6 +365,8 @@ pub enum RunCommand {
     /// Show each delivery's decisions, planned effects and changes
     Show {
         run: i64,
+        #[command(flatten)]
+        reveal: Reveal,
     },
     /// Show where two runs differ; exits 1 if they do
     Compare {

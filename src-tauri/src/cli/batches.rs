@@ -104,7 +104,7 @@ pub fn status(status: ItemStatus) -> Text {
     styled(status, if ItemStatus::MEMBERS.contains(&status) && status != ItemStatus::Unknown { GOOD } else { WARY })
 }
 
-fn summarise(out: &mut Output, batch: &Batch) -> Result<()> {
+pub fn summarise(out: &mut Output, batch: &Batch) -> Result<()> {
     out.line([styled(format!("Batch {}", batch.batch), STRONG), quiet(format!("from run {}", batch.run))])?;
     out.table(batch.items.iter().map(|(item, number)| [plain(format!("{:>9}", grouped(*number))), status(*item)]))?;
     let tally = batch.tally;

@@ -93,6 +93,9 @@ fn describe(out: &mut Output, detail: &CardDetail) -> Result<()> {
         card.reference.as_ref().map(|reference| format!("ref {reference}")),
     ];
     out.line([quiet(facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))])?;
+    card.removal
+        .iter()
+        .try_for_each(|removal| out.line([styled(format!("Its body has been {removal}. Its digest stays."), WARY)]))?;
     if detail.damaged {
         out.line([styled("The stored bytes no longer match their digest.", BAD)])?;
     }
@@ -172,7 +175,10 @@ fn verdicts(card: &Card, detail: &CardDetail) -> Vec<[Text; 3]> {
         evidence("this", version_of(card)),
         evidence(
             "ledger",
-            detail.held.as_ref().map(|held| format!("{} (delivery {})", version_of(held).unwrap_or_default(), held.id)),
+            detail.held.as_ref().map(|held| {
+                let from = held.source.clone().or(held.delivery.map(|id| format!("delivery {id}"))).unwrap_or_default();
+                format!("{} ({from})", held.version.map(|time| time.to_string()).unwrap_or_default())
+            }),
         ),
     ];
     rows.into_iter().flatten().collect()
@@ -196,6 +202,7 @@ pub fn verify(id: DeliveryId, bench: &Workbench, out: &mut Output) -> Answer {
 }
 
 pub fn body(id: DeliveryId, pretty: bool, hex: bool, bench: &Workbench, out: &mut Output) -> Answer {
+    bench.reveal(&[id])?;
     if hex {
         let line = |row: &hookproof_workbench::bodies::HexRow| {
             [quiet(format!("{:08x}", row.offset)), plain(&row.hex).wide(47), plain(&row.text)]
@@ -233,7 +240,12 @@ pub fn timeline(id: DeliveryId, bench: &Workbench, out: &mut Output) -> Answer {
 pub fn objects(bench: &Workbench, out: &mut Output) -> Answer {
     bench.each_object(|line| {
         out.put(&line, |out, line| {
-            let marks = [(line.deleted, "deleted"), (line.disputed, "disputed"), (line.behind, "behind a refund")];
+            let marks = [
+                (line.deleted, "deleted"),
+                (line.disputed, "disputed"),
+                (line.behind, "behind a refund"),
+                (line.confirmed, "confirmed from Shopify"),
+            ];
             let marks: Vec<_> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
             out.line([
                 shop(Some(&line.shop)).wide(12),

@@ -29,6 +29,19 @@ pub fn ask_secret(label: &str) -> Result<SecretString> {
     Ok(line.strip_suffix('\n').unwrap_or(&line).into())
 }
 
+/// Without a variable, it is asked for. `instead` is what to do where there is no keychain.
+pub fn secret(label: &str, variable: Option<String>, instead: &str) -> Result<Secret> {
+    let Some(variable) = variable else {
+        Workbench::require_keychain().map_err(|error| error.then(instead))?;
+        return ask_secret(label).map(Secret::Keychain);
+    };
+    Ok(Secret::Environment(variable))
+}
+
+pub fn home(home: KeyHome, place: &str) -> Text {
+    if home == KeyHome::Environment { plain(format!("${place}")) } else { plain(home) }
+}
+
 pub fn hold(bench: &Workbench, label: Option<&str>) -> Result<()> {
     let Some(label) = label else { return Ok(()) };
     let secret = Secret::Memory(ask_secret(label)?);
@@ -41,15 +54,11 @@ pub fn run(command: KeyCommand, bench: &Workbench, out: &mut Output) -> Answer {
     };
     match command {
         KeyCommand::Add { label, env, shops } => {
-            let secret = match env {
-                Some(variable) => Secret::Environment(variable),
-                None => {
-                    let instead =
-                        "Use --env VAR to name a variable, or --ask-key LABEL on a command to hold it until exit.";
-                    Workbench::require_keychain().map_err(|error| error.then(instead))?;
-                    Secret::Keychain(ask_secret(&label)?)
-                }
-            };
+            let secret = secret(
+                &label,
+                env,
+                "Use --env VAR to name a variable, or --ask-key LABEL on a command to hold it until exit.",
+            )?;
             let added = watched(|job| bench.add_key(&label, secret, &shops, job))?;
             added.line.problem.iter().for_each(|why| out.warn(format!("The key cannot be used yet: {why}.")));
             let again = count(added.judged_again, "isolated delivery was", "isolated deliveries were");
@@ -66,10 +75,6 @@ pub fn run(command: KeyCommand, bench: &Workbench, out: &mut Output) -> Answer {
 
 fn row(KeyLine { key, problem }: &KeyLine) -> [Text; 4] {
     let shops = if key.shops.is_empty() { "every shop".into() } else { key.shops.join(", ") };
-    let secret = match (problem, key.home) {
-        (Some(problem), _) => styled(problem, BAD),
-        (None, KeyHome::Environment) => plain(format!("${}", key.place)),
-        (None, home) => plain(home),
-    };
+    let secret = problem.as_ref().map_or_else(|| home(key.home, &key.place), |problem| styled(problem, BAD));
     [plain(&key.label), plain(key.status), plain(shops), secret]
 }

@@ -23,7 +23,7 @@ use crate::{
 const EXCERPTS_SHOWN: usize = 3;
 
 pub fn diagnose(arguments: Diagnose, workspace: Option<PathBuf>, ask_key: Option<String>, out: &mut Output) -> Answer {
-    let Diagnose { subject, key_env, app_digest, signature, keep, all } = arguments;
+    let Diagnose { subject, key_env, app_digest, signature, keep, all, reveal } = arguments;
     let from_variable = |name: String| match lab::secret_in(&name) {
         Some(secret) => Ok((name, secret)),
         // It is not repeated, since it may be the secret itself.
@@ -41,7 +41,9 @@ pub fn diagnose(arguments: Diagnose, workspace: Option<PathBuf>, ask_key: Option
         Some(folder) => Workbench::open_existing(&folder)?,
         None => None,
     };
-    let report = watched(|job| lab::run(bench.as_ref(), Experiment { subject, keys, app_digest }, keep, job))?;
+    let report = watched(|job| {
+        lab::run(bench.as_ref(), Experiment { subject, keys, app_digest, reveal: reveal.is_asked }, keep, job)
+    })?;
     out.put(&report, |out, report| describe(out, report, if all { usize::MAX } else { EXCERPTS_SHOWN }))?;
     Ok(report.diagnosis.verdict != Conclusion::Unexplained)
 }

@@ -3,17 +3,23 @@
 mod args;
 mod batches;
 mod cards;
+mod confirm;
 mod desk;
 mod fixtures;
 mod handler;
+mod health;
 mod intake;
 mod keys;
 mod lab;
 mod listen;
+mod outage;
 mod output;
+mod privacy;
 mod progress;
+mod reconcile;
 mod runs;
 mod sending;
+mod subscriptions;
 mod workspace;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -104,12 +110,14 @@ fn dispatch(command: Command, bench: &Workbench, out: &mut Output) -> Answer {
         Command::Dead(command) => desk::run(command, bench, out),
         Command::Curl { id, url } => desk::curl(id, &url, bench, out),
         Command::List { selection, limit, count } => cards::list(&selection.text(bench)?, limit, count, bench, out),
-        Command::Show { id } => cards::show(id, bench, out),
+        Command::Show { id, reveal } => reveal.these(&[id], bench).and_then(|()| cards::show(id, bench, out)),
         Command::Verify { id } => cards::verify(id, bench, out),
         Command::Body { id, pretty, hex } => cards::body(id, pretty, hex, bench, out),
         Command::Timeline { id } => cards::timeline(id, bench, out),
         Command::Objects => cards::objects(bench, out),
-        Command::Diff { before, after, side_by_side } => runs::diff(before, after, side_by_side, bench, out),
+        Command::Diff { before, after, side_by_side, reveal } => {
+            reveal.these(&[before, after], bench).and_then(|()| runs::diff(before, after, side_by_side, bench, out))
+        }
         Command::Replay { selection } => runs::replay(&selection.text(bench)?, bench, out),
         Command::Run(command) => runs::run(command, bench, out),
         Command::Batch(command) => batches::run(command, bench, out),
@@ -117,6 +125,17 @@ fn dispatch(command: Command, bench: &Workbench, out: &mut Output) -> Answer {
         Command::Rule(command) => workspace::rule(command, bench, out),
         Command::Config(changes) => workspace::config(changes, bench, out),
         Command::Audit { text, limit } => workspace::audit(&text.unwrap_or_default(), limit, bench, out),
+        Command::Shop(command) => reconcile::shop(command, bench, out),
+        Command::Reconcile(command) => reconcile::run(command, bench, out),
+        Command::Outage(command) => outage::run(command, bench, out),
+        Command::Subscription(command) => subscriptions::run(command, bench, out),
+        Command::Guard(command) => subscriptions::guard(command, bench, out),
+        Command::Health(arguments) => health::run(arguments, bench, out),
+        Command::Privacy(command) => privacy::run(command, bench, out),
+        Command::Retention(arguments) => privacy::retention(arguments, bench, out),
+        Command::ClearUnverified { reason } => privacy::clear_unverified(&reason, bench, out),
+        Command::Backup { file } => privacy::backup(&file, bench, out),
+        Command::Restore { file, replace } => privacy::restore(&file, replace, bench, out),
         Command::Check => workspace::check(bench, out),
     }
 }

@@ -28,6 +28,7 @@ fn draw(bar: &ProgressBar, Progress { phase, done, total }: Progress) {
     let template = match (phase, total) {
         (Phase::Reading, Some(_)) => "{msg:10} {wide_bar} {bytes}/{total_bytes}",
         (Phase::Reading, None) => "{msg:10} {bytes}",
+        (_, None) => "{msg:10} {human_pos}",
         _ => "{msg:10} {wide_bar} {human_pos}/{human_len}",
     };
     bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));

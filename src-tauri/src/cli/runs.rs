@@ -75,7 +75,7 @@ pub fn replay(query: &str, bench: &Workbench, out: &mut Output) -> Answer {
     Ok(true)
 }
 
-fn summarise(out: &mut Output, Run { run, report, .. }: &Run) -> Result<()> {
+pub fn summarise(out: &mut Output, Run { run, report, .. }: &Run) -> Result<()> {
     let replayed = count(report.deliveries, "delivery", "deliveries");
     out.line([
         styled(format!("Run {run}"), STRONG),
@@ -120,7 +120,10 @@ pub fn run(command: RunCommand, bench: &Workbench, out: &mut Output) -> Answer {
                 plain(&run.query),
             ]
         })?,
-        RunCommand::Show { run } => show(&bench.run(run)?, bench, out)?,
+        RunCommand::Show { run, reveal } => {
+            reveal.is_asked.then(|| bench.reveal_run(run)).transpose()?;
+            show(&bench.run(run)?, bench, out)?
+        }
         RunCommand::Remove { run } => out.tell(&bench.remove_run(run)?, format!("Removed run {run}."))?,
         RunCommand::Compare { first, second } => {
             let comparison = bench.compare_runs(first, second)?;

@@ -1,9 +1,6 @@
 //! `batch send`, `batch verify` and `forward`, and the options that all sending shares.
 
-use std::{
-    io::{self, IsTerminal},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use clap::{
     ArgGroup, Args, Subcommand,
@@ -15,7 +12,7 @@ use hookproof_core::{
     schedule::Pace,
 };
 use hookproof_workbench::{
-    Code, Error, Packing, Pause, PauseField, Result, Target, Workbench,
+    Packing, Pause, PauseField, Result, Target, Workbench,
     batch::{
         self,
         send::{self, Consignment, Plan, SendOptions, SendReport},
@@ -28,7 +25,7 @@ use crate::{
     args::word,
     batches::status,
     cards,
-    output::{BAD, GOOD, Output, clock, defuse, or_dash, plain, quiet, styled},
+    output::{BAD, GOOD, Output, clock, or_dash, plain, quiet, styled},
     progress::watched,
 };
 
@@ -169,17 +166,6 @@ fn question(plan: &Plan) -> String {
     format!("{} of batch {} to {}{place}", count(plan.deliveries, "delivery", "deliveries"), plan.batch, plan.target)
 }
 
-fn ask(plan: &Plan) -> Result<usize> {
-    let refusal = Error::new(Code::Refused, format!("This would send {}.", question(plan)));
-    if !io::stdin().is_terminal() {
-        return Err(refusal.then(format!("Nothing was sent. To send, add --confirm {}.", plan.deliveries)));
-    }
-    eprint!("Send {}?\nType the number to send them: ", defuse(&question(plan)));
-    let mut typed = String::new();
-    io::stdin().read_line(&mut typed)?;
-    typed.trim().replace(',', "").parse().map_err(|_| refusal.then("Nothing was sent."))
-}
-
 pub fn send(send: Send, bench: Option<&Workbench>, out: &mut Output) -> Answer {
     let number = send.what.to_str().and_then(|text| text.parse().ok());
     let what = number.map_or(Consignment::Folder(send.what), Consignment::Batch);
@@ -197,7 +183,8 @@ pub fn send(send: Send, bench: Option<&Workbench>, out: &mut Output) -> Answer {
     if send.dry_run || plan.deliveries == 0 {
         return out.tell(&plan, format!("This would send {}.", question(&plan))).map(|()| plan.deliveries > 0);
     }
-    let confirmed = send.confirm.map_or_else(|| ask(&plan), Ok)?;
+    let confirmed =
+        send.confirm.map_or_else(|| crate::confirm::ask(&format!("send {}", question(&plan)), plan.deliveries), Ok)?;
     let report = watched(|job| send::send(bench, &what, &options, confirmed, job))?;
     out.put(&report, summarise).map(|()| report.is_complete())
 }

@@ -63,10 +63,12 @@ pub fn rule(command: RuleCommand, bench: &Workbench, out: &mut Output) -> Answer
 }
 
 pub fn config(changes: ConfigChanges, bench: &Workbench, out: &mut Output) -> Answer {
-    let Settings { name, port, mut kept_headers } = bench.settings()?;
+    let earlier = bench.settings()?;
+    let Settings { name, port, mut kept_headers, .. } = earlier.clone();
     kept_headers.extend(changes.keep_header);
     kept_headers.retain(|kept| !changes.drop_header.iter().any(|dropped| dropped.eq_ignore_ascii_case(kept)));
-    let settings = Settings { name: changes.name.or(name), port: changes.port.unwrap_or(port), kept_headers };
+    let settings =
+        Settings { name: changes.name.or(name), port: changes.port.unwrap_or(port), kept_headers, ..earlier };
     out.put(&bench.save_settings(settings)?, |out, settings| {
         out.table([
             [quiet("workspace"), plain(bench.folder().display())],

@@ -9,13 +9,17 @@ use hookproof_core::{
     explain::Explained,
     fixture::edit::Edit,
     query::{self, QueryField, QueryWord},
+    reconcile::Agreement,
     review::Ground,
     rules::{Rule, RuleSummary},
     schedule::{self, Pace},
     signature::{Key, KeyStatus},
+    subscription::Subscription,
 };
 use hookproof_workbench::{
-    Act, Batch, ItemStatus, Job, Pause, Result, Run, Settings, Target, View, Workbench,
+    Act, Batch, Connection, Fulfilment, Gap, ItemStatus, Job, Outage, Pause, Reconciliation, Result, Run, Settings,
+    Target, View, Workbench,
+    backup::Backup,
     batch::{
         self, BatchLine, ExportOptions, ExportReport, ResultsReport, Verification,
         send::{self, Consignment, Plan, SendOptions, SendReport},
@@ -29,14 +33,22 @@ use hookproof_workbench::{
         self, Edited, FixtureText, FixturesReport, RunOptions, SaveOptions, SaveReport, SetSummary, ShapeReport,
         ShapeSource,
     },
+    guard::GuardChange,
     handler::{self, Alteration, Chosen, HandlerReport, TestApp},
+    health::Health,
     import::{ImportOptions, ImportReport, Survey},
     keys::{AddedKey, KeyLine},
     lab::{self, LabReport, RecoveryReport},
     list::Overview,
     listen::{ForwardOptions, Forwarding, ListenerStatus},
+    outage::Recovery,
+    privacy::{PrivacyPlan, PrivacyRequest},
+    reconcile::Window,
     replay::{Comparison, RunLine},
+    retention::Pruning,
     rules,
+    shops::Access,
+    subscriptions::{Register, Registration, TypedSubscription},
     timeline::Timeline,
 };
 use serde::Deserialize;
@@ -83,6 +95,11 @@ commands! { |desk, bench, job|
     actor() -> String = bench?.actor()?;
     audit_log(text: String, after: Option<i64>, limit: u32) -> Vec<Act> = bench?.audit_log(&text, after, limit)?;
     check() -> CheckReport = bench?.check(job)?;
+    back_up(file: PathBuf) -> Backup = bench?.back_up(&file, job)?;
+    restore(file: PathBuf) -> String = bench?.restore(&file, job)?.sentence();
+    preview_retention(days: u32) -> Pruning = bench?.preview_retention(days)?;
+    set_retention(days: Option<u32>) -> Option<Pruning> = bench?.set_retention(days)?;
+    clear_unverified(reason: String) -> usize = bench?.clear_unverified(&reason)?;
 
     has_keychain() -> bool = Workbench::has_keychain();
     keys() -> Vec<KeyLine> = bench?.keys()?;
@@ -128,6 +145,9 @@ commands! { |desk, bench, job|
     remove_view(name: String) -> View = bench?.remove_view(&name)?;
 
     card(id: DeliveryId) -> CardDetail = bench?.card(id)?;
+    reveal(ids: Vec<DeliveryId>) -> () = bench?.reveal(&ids)?;
+    conceal() -> () = bench?.conceal();
+    is_revealed(ids: Vec<DeliveryId>) -> bool = bench.map(|bench| ids.iter().all(|id| bench.is_revealed(*id)))?;
     recompute(id: DeliveryId) -> Recomputed = bench?.recompute(id)?;
     timeline(id: DeliveryId) -> Option<Timeline> = bench?.timeline(id)?;
     body_text(id: DeliveryId, pretty: bool) -> BodyText = bench?.body_text(id, pretty)?;
@@ -140,6 +160,43 @@ commands! { |desk, bench, job|
     decide(query: String, decision: Decision) -> u64 = bench?.decide(&query, &decision, job)?;
     export_dead_letters(query: String, file: PathBuf) -> u64 = bench?.export_dead_letters(&query, &file, job)?;
     copy_as_curl(id: DeliveryId, url: String) -> () = desk.copy(bench?.curl(id, &url)?)?;
+
+    shops() -> Vec<Connection> = bench?.shops()?;
+    connect_shop(shop: String, secret: TypedSecret, client_id: String, endpoint: String) -> Access = bench?.connect_shop(&shop, secret.into(), Some(&client_id), Some(&endpoint), job)?;
+    shop_access(shop: String) -> Access = bench?.shop_access(&shop, job)?;
+    disconnect_shop(shop: String) -> Connection = bench?.disconnect_shop(&shop)?;
+    reconcile_window(window: Window) -> Reconciliation = bench?.reconcile_window(&window, job)?;
+    reconcile_cards(query: String) -> Reconciliation = bench?.reconcile_cards(&query, job)?;
+    resume_reconciliation(id: i64) -> Reconciliation = bench?.resume_reconciliation(id, job)?;
+    reconciliations() -> Vec<Reconciliation> = bench?.reconciliations()?;
+    reconciliation(id: i64) -> Reconciliation = bench?.reconciliation(id)?;
+    findings(id: i64, agreements: Vec<Agreement>, after: Option<i64>, limit: u32) -> Vec<Gap> = bench?.findings(id, &agreements, after.unwrap_or(0), limit)?;
+    confirm_findings(id: i64, numbers: Vec<i64>, reason: String) -> String = bench?.confirm_findings(id, &numbers, &reason)?.sentence();
+
+    outages() -> Vec<Recovery> = bench?.outages()?;
+    outage(id: i64) -> Recovery = bench?.outage(id)?;
+    mark_outage(name: String, from: String, to: String, shops: String) -> Recovery = bench?.mark_outage(&name, &from, Some(&to), &[shops])?;
+    replay_outage(id: i64) -> Run = bench?.replay_outage(id, job)?;
+    reconcile_outage(id: i64) -> Reconciliation = bench?.reconcile_outage(id, job)?;
+    waive_reconciliation(id: i64, reason: String) -> Recovery = bench?.waive_reconciliation(id, &reason)?;
+    batch_outage(id: i64) -> Batch = bench?.batch_outage(id, job)?;
+    export_outage(id: i64, file: PathBuf) -> Recovery = bench?.export_outage(id, &file)?;
+    remove_outage(id: i64) -> Outage = bench?.remove_outage(id)?;
+
+    register() -> Register = bench?.register(job)?;
+    read_subscriptions(file: PathBuf, environment: String) -> Registration = bench?.read_subscriptions_file(&file, Some(&environment))?;
+    fetch_subscriptions(shop: String, environment: String) -> Registration = bench?.fetch_subscriptions(&shop, Some(&environment), job)?;
+    add_subscription(typed: TypedSubscription) -> Subscription = bench?.add_subscription(&typed)?;
+    own_subscription(id: i64, owner: String) -> Subscription = bench?.own_subscription(id, &owner)?;
+    remove_subscription(id: i64) -> Subscription = bench?.remove_subscription(id)?;
+    change_guard(change: GuardChange) -> u64 = bench?.change_guard(change, job)?;
+    health(query: String) -> Health = bench?.health(&query, job)?;
+
+    privacy_requests() -> Vec<PrivacyRequest> = bench?.privacy_requests()?;
+    is_unshredded() -> bool = bench?.is_unshredded()?;
+    plan_privacy(id: DeliveryId) -> PrivacyPlan = bench?.plan_privacy(id, job)?;
+    export_customer(id: DeliveryId, file: PathBuf) -> Fulfilment = bench?.export_customer(id, &file, job)?;
+    erase(id: DeliveryId, confirmed: usize) -> Fulfilment = bench?.erase(id, confirmed, job)?;
 
     fixture_sets() -> Vec<SetSummary> = bench?.fixture_sets()?;
     remember_fixtures(folder: PathBuf) -> () = bench?.remember_fixtures(&folder)?;

@@ -63,10 +63,11 @@ pub struct Trial {
     specimen: Specimen,
     secret: Option<String>,
     app_digest: Option<String>,
+    reveal: bool,
 }
 
 impl From<Trial> for Experiment {
-    fn from(Trial { specimen, secret, app_digest }: Trial) -> Self {
+    fn from(Trial { specimen, secret, app_digest, reveal }: Trial) -> Self {
         let subject = match specimen {
             Specimen::Delivery(id) => Subject::Delivery(id),
             Specimen::Path(path) => Subject::Source(Source::Path(path)),
@@ -77,6 +78,7 @@ impl From<Trial> for Experiment {
             subject,
             keys: secret.map(|secret| ("typed here".into(), secret.into())).into_iter().collect(),
             app_digest,
+            reveal,
         }
     }
 }

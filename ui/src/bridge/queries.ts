@@ -16,7 +16,7 @@ export const client = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always", gcTime: 10_000, refetchOnWindowFocus: false } },
 });
 
-/** What a stored body gives never changes. */
+/** What a stored body gives changes only when it is revealed, masked or erased. */
 const SETTLED = new Set<unknown>([
   "body_text",
   "body_hex",
@@ -29,8 +29,17 @@ const SETTLED = new Set<unknown>([
   "usual_paces",
 ]);
 
-export function refresh() {
-  return client.invalidateQueries({ predicate: ({ queryKey }) => !SETTLED.has(queryKey[0]) }, { cancelRefetch: false });
+/** These read every delivery, so they follow other processes' writes by an interval of their own. */
+const COSTLY = new Set<unknown>(["health", "register", "privacy_requests"]);
+
+const refreshUnless = (isLeft: (command: unknown) => boolean) =>
+  client.invalidateQueries({ predicate: ({ queryKey }) => !isLeft(queryKey[0]) }, { cancelRefetch: false });
+
+export const refresh = () => refreshUnless((command) => SETTLED.has(command));
+
+export function refreshAll() {
+  client.removeQueries({ type: "inactive" });
+  client.invalidateQueries();
 }
 
 /** One refresh at a time, and always one after the last change, so a flood of writes cannot pile up reads. */
@@ -44,7 +53,10 @@ export function followChanges() {
     while (dirty) {
       const joinsEarlierReads = client.isFetching() > 0;
       dirty = joinsEarlierReads;
-      await Promise.race([refresh(), new Promise((resolve) => setTimeout(resolve, 1000))]);
+      await Promise.race([
+        refreshUnless((command) => SETTLED.has(command) || COSTLY.has(command)),
+        new Promise((resolve) => setTimeout(resolve, 1000)),
+      ]);
       if (dirty) await new Promise((resolve) => setTimeout(resolve, 150));
     }
     running = false;
@@ -68,7 +80,7 @@ export function useCall<N extends Name>(command: N, args: Args<N>, { keep, ...op
 }
 
 const PAGE = 150;
-type Paged = "cards" | "run_lines" | "batch_lines" | "audit_log";
+type Paged = "cards" | "run_lines" | "batch_lines" | "audit_log" | "findings";
 
 export interface Pages<Item> {
   items: Item[];

@@ -1,10 +1,11 @@
 import { useCall } from "../bridge/queries";
-import type { Card } from "../generated";
+import type { CardDetail } from "../generated";
 import { Code } from "../kit/Code";
 import { cell } from "../kit/cell";
 import { count } from "../kit/format";
 import { Choice, Empty, Loaded, Notice } from "../kit/parts";
 import { Scroller } from "../kit/Rows";
+import { Reveal } from "../privacy/Reveal";
 
 type Form = "pretty" | "raw" | "hex";
 
@@ -17,8 +18,14 @@ const chosenForm = cell<Form>("pretty");
 const BYTES_IN_ROW = 16;
 const ROWS_IN_BLOCK = 512;
 
-export function Body({ card }: { card: Card }) {
+export function Body({ card }: { card: CardDetail }) {
   const form = chosenForm.useValue();
+  if (card.removal)
+    return (
+      <Empty title={`The body has been ${card.removal}`}>
+        <code className="loose">sha256 {card.body_sha256}</code>
+      </Empty>
+    );
   if (card.body_sha256 === null) return <Empty title="The body was too large to keep" />;
   if (card.body_bytes === 0) return <Empty title="The body is empty" />;
   return (
@@ -28,6 +35,7 @@ export function Body({ card }: { card: Card }) {
         <code className="quiet digest" title={`SHA-256 ${card.body_sha256}`}>
           {count(card.body_bytes, "byte")} · sha256 {card.body_sha256}
         </code>
+        <Reveal ids={[card.id]} />
       </div>
       {form === "hex" ? (
         <Scroller

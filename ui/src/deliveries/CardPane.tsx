@@ -13,6 +13,7 @@ import { Button, Choice, Heading, Loaded, Notice } from "../kit/parts";
 import { Strip, type StripStage } from "../kit/Strip";
 import { STATES } from "../kit/vocabulary";
 import { examine } from "../lab/Lab";
+import { reconcileCards } from "../reconcile/Reconciliations";
 import { replay } from "../replays/Replays";
 import { LastSend, openCurl, Sends } from "../sending/Sends";
 import { More } from "../shell/Palette";
@@ -87,6 +88,7 @@ function Card({ card, subject }: { card: CardDetail; subject: Subject | null }) 
               keys: "S",
               run: () => openSendToApp({ deliveries: `delivery:${card.id}` }, 1),
             },
+            { title: "Check with Shopify", keys: "C", run: () => reconcileCards(`delivery:${card.id}`) },
             { title: "Copy as curl…", run: () => openCurl(card.id) },
             { title: "Save as a fixture…", keys: "F", run: () => openSaveFixtures(`delivery:${card.id}`, 1) },
             { title: "Write a note…", keys: "N", run: () => openNote(ofDeliveries([card.id])) },

@@ -12,6 +12,7 @@ import { deliveries, dotted, moment, number, shopName } from "../kit/format";
 import { Button, Empty, Field } from "../kit/parts";
 import { PickList, type RowText } from "../kit/Rows";
 import { STATES } from "../kit/vocabulary";
+import { reconcileCards } from "../reconcile/Reconciliations";
 import { replay } from "../replays/Replays";
 import { More } from "../shell/Palette";
 import { DEAD_LETTERS, type RouteOf, route, search } from "../shell/route";
@@ -99,6 +100,7 @@ export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
                     title: `Send ${these} to your app…`,
                     run: () => openSendToApp({ deliveries: all.query }, all.count),
                   },
+                  { title: `Check ${these} with Shopify`, run: () => reconcileCards(all.query) },
                   { title: `Assign ${these}…`, run: () => openAssign(all) },
                   { title: `Write a note on ${these}…`, run: () => openNote(all) },
                   { title: `Resolve ${these}…`, run: () => openResolve(all) },

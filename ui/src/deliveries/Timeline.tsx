@@ -24,6 +24,7 @@ function Entries({ id, timeline: { object, noun, ledger, total, entries } }: { i
         {dotted(
           `${capital(noun)} ${object.id}`,
           ledger ? held : "not in the ledger",
+          ledger?.confirmed && "confirmed from Shopify",
           total > entries.length && `the ${entries.length} nearest of ${deliveries(total)}`,
         )}
       </p>

@@ -3,7 +3,7 @@
 import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { useCall } from "../bridge/queries";
-import type { Card, CardDetail } from "../generated";
+import type { CardDetail } from "../generated";
 import { openVouch } from "../import/Vouch";
 import { Badge } from "../kit/Badge";
 import { closeDialog, Modal, openDialog } from "../kit/Dialog";
@@ -39,14 +39,13 @@ function Verdict({
 
 const Facts = ({ facts }: { facts: Record<string, ReactNode> }) => <Pairs className="facts mono" pairs={facts} />;
 
-function versionOf({ version, triggered_at }: Card) {
-  const time = version.updated_at ?? triggered_at;
+function versionOf(time: string | null) {
   return time ? <time title={time}>{moment(time)}</time> : "none";
 }
 
 export function Verdicts({ card }: { card: CardDetail }) {
   const { signature, dedup, version, sentences, copies, held, origin } = card;
-  const recomputed = useCall("recompute", { id: card.id }, { enabled: !card.damaged }).data;
+  const recomputed = useCall("recompute", { id: card.id }, { enabled: !card.damaged && !card.removal }).data;
   const trial = recomputed?.keys[0];
   const revoked: Look = { ...KEYS.revoked, label: "Key revoked" };
   return (
@@ -101,9 +100,9 @@ export function Verdicts({ card }: { card: CardDetail }) {
       >
         <Facts
           facts={{
-            this: card.object && versionOf(card),
-            ledger: held && versionOf(held),
-            from: held && <DeliveryLink id={held.id} />,
+            this: card.object && versionOf(version.updated_at ?? card.triggered_at),
+            ledger: held && versionOf(held.version),
+            from: held && (held.delivery === null ? held.source : <DeliveryLink id={held.delivery} />),
           }}
         />
       </Verdict>

@@ -8,6 +8,7 @@ import { cell } from "../kit/cell";
 import { count, dotted } from "../kit/format";
 import { Button, Choice, Loaded } from "../kit/parts";
 import { Scroller } from "../kit/Rows";
+import { Reveal } from "../privacy/Reveal";
 
 interface Props {
   before: number | null;
@@ -37,7 +38,10 @@ export function DiffPane(props: Props) {
     <>
       <div className="bar">
         <Choice kind="segments" label="Diff" options={FORMS} value={form} onChange={chosenForm.set} />
-        <span className="quiet">{totals}</span>
+        <div className="buttons">
+          <span className="quiet">{totals}</span>
+          <Reveal ids={[props.before, props.after].filter((id) => id !== null)} />
+        </div>
       </div>
       {form === "lines" ? (
         <SideBySide key={props.after} {...props} />

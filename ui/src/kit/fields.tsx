@@ -8,8 +8,8 @@ import { Button, Field } from "./parts";
 interface SelectProps<Value> extends Omit<ComponentProps<"select">, "value" | "onChange"> {
   label: string;
   options: Partial<Record<Value & string, string>>;
-  value: Value;
-  onChange: (value: Value) => void;
+  value?: Value;
+  onChange?: (value: Value) => void;
   hint?: ReactNode;
 }
 
@@ -17,7 +17,7 @@ export function Select<Value extends string>({ label, options, onChange, hint, .
   return (
     <label className="field">
       <span>{label}</span>
-      <select {...rest} onChange={({ target }) => onChange(target.value as Value)}>
+      <select {...rest} onChange={({ target }) => onChange?.(target.value as Value)}>
         {Object.entries<string | undefined>(options).map(([value, text]) => (
           <option key={value} value={value}>
             {text}

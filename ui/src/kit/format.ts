@@ -37,7 +37,8 @@ export const ordinal = (value: number) => `${value}${SUFFIX[ordinals.select(valu
 
 export const shopName = (shop: string | null) => shop?.replace(/\.myshopify\.com$/, "") ?? "no shop";
 
-export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A topic at its start keeps its case. */
+export const capital = (text: string) => text.replace(/^(?!\S*\/)./, (first) => first.toUpperCase());
 
 export const dotted = (...parts: (string | null | undefined | false)[]) => parts.filter(Boolean).join(" · ");
 

@@ -1,6 +1,8 @@
 // How each of Rust's words looks. A look has a mark and a label, so that nothing is shown by colour alone.
 
 import type {
+  Account,
+  Agreement,
   CheckStatus,
   DedupDecision,
   EffectStatus,
@@ -11,6 +13,7 @@ import type {
   Reception,
   Safety,
   State,
+  Trouble,
   Verdict,
   VersionDecision,
 } from "../generated";
@@ -131,4 +134,29 @@ export const RESULTS: Record<CheckStatus | FixtureStatus, Look> = {
   skipped: look("Skipped", "plain", "skip"),
   stale: look("Stale", "wary", "question"),
   damaged: look("Damaged", "bad", "alert"),
+};
+
+export const AGREEMENTS: Record<Agreement, Look> = {
+  agrees: look("Agrees", "good", "check"),
+  ledger_behind: look("Ledger behind", "wary", "wait"),
+  never_came: look("Never came", "bad", "alert"),
+  deleted: look("Deleted", "bad", "cross"),
+  not_visible: look("Not visible", "plain", "question"),
+};
+
+export const ACCOUNTS: Record<Account, Look & { hint: string }> = {
+  success: { ...look("Success", "good", "check"), hint: "handled, or requeued" },
+  intentional_skip: { ...look("Skipped", "plain", "skip"), hint: "a duplicate, stale or resolved" },
+  reconciliation: { ...look("Reconciled", "good", "check"), hint: "confirmed from Shopify" },
+  review: { ...look("In review", "wary", "wait"), hint: "open, with an owner" },
+  unexplained: { ...look("Unexplained", "bad", "question"), hint: "must come to none" },
+};
+
+export const TROUBLES: Record<Trouble, Look> = {
+  removed: look("Removed", "bad", "cross"),
+  silent: look("Silent", "wary", "pause"),
+  unregistered: look("Unregistered", "wary", "question"),
+  old_address: look("Old address", "wary", "alert"),
+  version_drift: look("Version drift", "wary", "alert"),
+  retiring: look("Retiring", "wary", "wait"),
 };

@@ -10,6 +10,7 @@ import { closeDialog } from "../kit/Dialog";
 import { Button, Empty, Field, Trouble } from "../kit/parts";
 import { useSettled } from "../kit/useSettled";
 import { KEYS } from "../kit/vocabulary";
+import { RevealButton } from "../privacy/Reveal";
 import { go, route } from "../shell/route";
 import { Findings } from "./Findings";
 import { openRecover } from "./Recover";
@@ -32,6 +33,7 @@ export function Lab() {
   const [specimen, digest] = [chosen.useValue(), appDigest.useValue()];
   const [secret, setSecret] = useState("");
   const [signature, setSignature] = useState("");
+  const [revealed, setRevealed] = useState<Specimen>();
   const [stopped, setStopped] = useState<Trial>();
   const keys = useCall("keys", {}).data ?? [];
   const text = "text" in specimen ? specimen.text : null;
@@ -39,6 +41,7 @@ export function Lab() {
     specimen: text !== null && signature.trim() ? { bare: { body: text, signature } } : specimen,
     secret: secret || null,
     app_digest: digest || null,
+    reveal: revealed === specimen,
   });
   const isEmpty = "text" in trial.specimen && !trial.specimen.text.trim();
   const isWanted = !isEmpty && trial !== stopped;
@@ -102,10 +105,13 @@ export function Lab() {
           value={digest}
           onChange={({ target }) => appDigest.set(target.value)}
         />
-        <div>
+        <div className="bar">
           <Button kind="link" onClick={() => openRecover("")}>
             Recover every mismatch in the workspace…
           </Button>
+          {!isEmpty && (
+            <RevealButton revealed={trial.reveal} onClick={() => setRevealed(trial.reveal ? undefined : specimen)} />
+          )}
         </div>
       </section>
       <article className="pane" aria-label="Diagnosis">

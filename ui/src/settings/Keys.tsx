@@ -1,34 +1,19 @@
-import { useState } from "react";
 import { call } from "../bridge/call";
 import { useCall } from "../bridge/queries";
-import type { KeyHome, KeyLine, TypedSecret } from "../generated";
+import type { KeyLine } from "../generated";
 import { Badge } from "../kit/Badge";
 import { FormDialog, openDialog } from "../kit/Dialog";
 import { capital, count, shopName } from "../kit/format";
-import { Button, Choice, Empty, Field, Loaded, Notice, Table } from "../kit/parts";
+import { Button, Empty, Field, Loaded, Table } from "../kit/parts";
 import { KEYS } from "../kit/vocabulary";
 import { tell, track } from "../shell/Tasks";
-
-type Home = TypedSecret["home"];
-
-const HOMES: Record<KeyHome, string> = {
-  keychain: "System keychain",
-  environment: "Environment variable",
-  memory: "Memory, until exit",
-  demo: "Built in, for the demo",
-};
+import { Home, SecretFields, secretOf } from "./secret";
 
 export const openAddKey = () => openDialog(<AddKey />);
 
 function AddKey() {
-  const hasKeychain = useCall("has_keychain", {}).data;
-  const [chosen, setHome] = useState<Home>();
-  if (hasKeychain === undefined) return null;
-  const homes: Home[] = hasKeychain ? ["keychain", "environment", "memory"] : ["memory", "environment"];
-  const home = chosen ?? homes[0] ?? "memory";
   async function add(field: (name: string) => string) {
-    const secret: TypedSecret =
-      home === "environment" ? { home, variable: field("variable") } : { home, secret: field("secret") };
+    const secret = secretOf(field);
     const added = await track("Adding the key", "add_key", {
       label: field("label"),
       secret,
@@ -41,38 +26,11 @@ function AddKey() {
   return (
     <FormDialog title="Add a key" action="Add key" onSubmit={add}>
       <Field label="Label" name="label" required placeholder="production" />
-      {!hasKeychain && (
-        <Notice tone="wary">
-          No keychain is available on this system, and Hookproof never writes a secret to a file. Hold the key in
-          memory, or name a variable.
-        </Notice>
-      )}
-      <Choice
-        kind="segments"
-        label="Kept in"
-        options={homes.map((one) => [one, HOMES[one]])}
-        value={home}
-        onChange={setHome}
+      <SecretFields
+        label="Secret"
+        variable="SHOPIFY_API_SECRET"
+        hint="Your app's client secret or, for webhooks made in a store's admin, the key under Settings > Notifications."
       />
-      {home === "environment" ? (
-        <Field
-          key="variable"
-          label="Variable"
-          name="variable"
-          required
-          placeholder="SHOPIFY_API_SECRET"
-          hint="Only its name is stored. Set it before Hookproof starts."
-        />
-      ) : (
-        <Field
-          key="secret"
-          label="Secret"
-          name="secret"
-          type="password"
-          required
-          hint="Your app's client secret or, for webhooks made in a store's admin, the key under Settings > Notifications."
-        />
-      )}
       <Field
         label="Shops"
         name="shops"
@@ -120,7 +78,7 @@ function KeyRow({ label, status, home, place, shops, problem }: KeyLine) {
       </td>
       <td className="loose">{shops.map(shopName).join(", ") || "Every shop"}</td>
       <td>
-        {home === "environment" ? <code>${place}</code> : HOMES[home]}{" "}
+        <Home home={home} place={place} />{" "}
         {problem && <Badge look={{ label: capital(problem), tone: "bad", mark: "alert" }} />}
       </td>
       <td>

@@ -1,4 +1,5 @@
 import { Choice, Heading } from "../kit/parts";
+import { Shops } from "../reconcile/Shops";
 import { Rules } from "../rules/Rules";
 import { route, type SettingsTab } from "../shell/route";
 import { Keys } from "./Keys";
@@ -6,12 +7,13 @@ import { Workspace } from "./Workspace";
 
 const TABS: [SettingsTab, string][] = [
   ["keys", "Keys"],
+  ["shops", "Shops"],
   ["workspace", "Workspace"],
   ["rules", "Rules"],
 ];
 
 export function Settings({ tab }: { tab: SettingsTab }) {
-  const Tab = { keys: Keys, workspace: Workspace, rules: Rules }[tab];
+  const Tab = { keys: Keys, shops: Shops, workspace: Workspace, rules: Rules }[tab];
   return (
     <section className="pane">
       <Heading title="Keys and settings" />

@@ -7,6 +7,8 @@ import { Button, Choice, Field, Loaded, Notice } from "../kit/parts";
 import { attempt, tell, track } from "../shell/Tasks";
 import { setTheme, type Theme, theme } from "../shell/theme";
 import { pickWorkspace } from "../shell/workspace";
+import { Guard } from "./Guard";
+import { Keeping } from "./Keeping";
 
 const THEMES: [Theme, string][] = [
   ["system", "As the system"],
@@ -32,6 +34,8 @@ export function Workspace() {
       <Loaded query={useCall("settings", {})}>
         {(settings) => <Form key={JSON.stringify(settings)} {...settings} />}
       </Loaded>
+      <Keeping />
+      <Guard />
       <section className="panel">
         <h2>Appearance</h2>
         <Choice kind="segments" label="Theme" options={THEMES} value={theme.useValue()} onChange={setTheme} />
@@ -50,11 +54,11 @@ function Checked({ ok, faults, fault_count, ...checked }: CheckReport) {
   );
 }
 
-function Form({ name, port, kept_headers }: Settings) {
+function Form({ name, port, kept_headers, ...others }: Settings) {
   async function save(data: FormData) {
     const field = (key: string) => String(data.get(key));
     await call("save_settings", {
-      settings: { name: field("name"), port: Number(field("port")), kept_headers: [field("headers")] },
+      settings: { ...others, name: field("name"), port: Number(field("port")), kept_headers: [field("headers")] },
     });
     tell("Saved.");
   }

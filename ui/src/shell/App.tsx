@@ -11,14 +11,21 @@ import { SetScreen } from "../fixtures/SetScreen";
 import { Sets } from "../fixtures/Sets";
 import type { Overview } from "../generated";
 import { Handler } from "../handler/Handler";
+import { Health } from "../health/Health";
 import { DropTarget, openImport } from "../import/Import";
 import { DialogHost } from "../kit/Dialog";
 import { Button, Empty, Trouble } from "../kit/parts";
 import { Lab } from "../lab/Lab";
+import { Outages } from "../outages/Outages";
+import { Recovery } from "../outages/Recovery";
+import { Privacy } from "../privacy/Privacy";
+import { Findings } from "../reconcile/Findings";
+import { Reconciliations } from "../reconcile/Reconciliations";
 import { Compare } from "../replays/Compare";
 import { Replays } from "../replays/Replays";
 import { RunScreen } from "../replays/RunScreen";
 import { Settings } from "../settings/Settings";
+import { Subscriptions } from "../subscriptions/Subscriptions";
 import { useShortcuts } from "./actions";
 import { ListenerButton } from "./Listener";
 import { route } from "./route";
@@ -34,6 +41,20 @@ function Screen({ overview }: { overview: Overview }) {
       return overview.deliveries === 0 ? <Welcome hasKey={overview.keys > 0} /> : <Deliveries {...now} />;
     case "desk":
       return <Desk {...now} />;
+    case "health":
+      return <Health {...now} />;
+    case "subscriptions":
+      return <Subscriptions />;
+    case "reconciliations":
+      return <Reconciliations />;
+    case "reconciliation":
+      return <Findings key={now.reconciliation} {...now} />;
+    case "outages":
+      return <Outages />;
+    case "outage":
+      return <Recovery {...now} />;
+    case "privacy":
+      return <Privacy />;
     case "audit":
       return <Audit />;
     case "sets":

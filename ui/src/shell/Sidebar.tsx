@@ -3,7 +3,7 @@ import { call } from "../bridge/call";
 import type { Overview } from "../generated";
 import { number } from "../kit/format";
 import { Button } from "../kit/parts";
-import { DEAD_LETTERS, DESK, go, type Route, route } from "./route";
+import { DEAD_LETTERS, DESK, go, HEALTH, type Route, route } from "./route";
 import { attempt } from "./Tasks";
 import { leaveDemo } from "./workspace";
 
@@ -12,6 +12,8 @@ const SECTION: Partial<Record<Route["screen"], Route["screen"]>> = {
   compare: "replays",
   batch: "batches",
   set: "sets",
+  reconciliation: "reconciliations",
+  outage: "outages",
 };
 
 export function Sidebar({ overview }: { overview: Overview }) {
@@ -44,6 +46,12 @@ export function Sidebar({ overview }: { overview: Overview }) {
       {item("Replays", { screen: "replays" }, overview.runs)}
       {item("Batches", { screen: "batches" }, overview.batches)}
       <div className="views">
+        <small>Keep in order</small>
+        {item("Health", HEALTH)}
+        {item("Subscriptions", { screen: "subscriptions" })}
+        {item("Reconciliations", { screen: "reconciliations" })}
+        {item("Outages", { screen: "outages" })}
+        {item("Privacy requests", { screen: "privacy" })}
         <small>Develop and test</small>
         {item("Signature lab", { screen: "lab" })}
         {item("Fixture sets", { screen: "sets" })}

@@ -69,6 +69,8 @@ const PHASES: Record<Phase, string> = {
   replaying: "Replayed",
   checking: "Checked",
   sending: "Sent",
+  reconciling: "Compared",
+  searching: "Searched",
 };
 
 function describe({ phase, done, total }: Progress) {

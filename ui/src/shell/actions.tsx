@@ -9,12 +9,16 @@ import { openSendToApp } from "../handler/Handler";
 import { openImport, openPaste } from "../import/Import";
 import { isDialogOpen, openDialog } from "../kit/Dialog";
 import { openRecover } from "../lab/Recover";
+import { openMarkOutage } from "../outages/Outages";
+import { openReconcile, reconcileCards } from "../reconcile/Reconciliations";
+import { openConnect } from "../reconcile/Shops";
 import { openFolder, openResults } from "../sending/Folder";
 import { openPull } from "../sending/Pull";
+import { openBackup } from "../settings/Keeping";
 import { openAddKey } from "../settings/Keys";
 import { openListener } from "./Listener";
 import { Palette } from "./Palette";
-import { DESK, go, goBack, search } from "./route";
+import { DESK, go, goBack, HEALTH, search } from "./route";
 import { isDark, setTheme } from "./theme";
 import { openDemo, pickWorkspace } from "./workspace";
 
@@ -65,6 +69,16 @@ const ACTIONS: Action[] = [
     keys: "F",
     run: () => onSubject(({ query, count }) => openSaveFixtures(query, count)),
   },
+  { title: "Go to health", keys: "Mod+8", run: () => go(HEALTH) },
+  { title: "Go to subscriptions", run: () => go({ screen: "subscriptions" }) },
+  { title: "Go to reconciliations", run: () => go({ screen: "reconciliations" }) },
+  { title: "Go to outages", run: () => go({ screen: "outages" }) },
+  { title: "Go to privacy requests", run: () => go({ screen: "privacy" }) },
+  { title: "Connect a shop", run: () => openConnect() },
+  { title: "Check the selection with Shopify", keys: "C", run: () => onSubject(({ query }) => reconcileCards(query)) },
+  { title: "Reconcile a window of time", run: () => openReconcile() },
+  { title: "Mark an outage", run: () => openMarkOutage() },
+  { title: "Back up this workspace", run: () => openBackup() },
   { title: "Recover every mismatch", run: () => openRecover("") },
   { title: "Go to keys and settings", keys: "Mod+,", run: () => go({ screen: "settings", tab: "keys" }) },
   { title: "Go back", keys: "Alt+ArrowLeft", run: goBack },

@@ -3,11 +3,18 @@
 import type { Grouping } from "../generated";
 import { cell } from "../kit/cell";
 
-export type SettingsTab = "keys" | "workspace" | "rules";
+export type SettingsTab = "keys" | "shops" | "workspace" | "rules";
 
 export type Route =
   | { screen: "deliveries"; query: string; selected?: number }
   | { screen: "desk"; query: string; by: Grouping; group?: string }
+  | { screen: "health"; span: string; slice: string }
+  | { screen: "subscriptions" }
+  | { screen: "reconciliations" }
+  | { screen: "reconciliation"; reconciliation: number; selected?: number }
+  | { screen: "outages" }
+  | { screen: "outage"; outage: number }
+  | { screen: "privacy" }
   | { screen: "audit" }
   | { screen: "sets" }
   | { screen: "set"; folder: string; selected?: string }
@@ -25,6 +32,8 @@ export type RouteOf<Screen> = Extract<Route, { screen: Screen }>;
 
 export const DEAD_LETTERS = "state:dead_letter";
 export const DESK: Route = { screen: "desk", query: "", by: "cause" };
+
+export const HEALTH: Route = { screen: "health", span: "24h", slice: "" };
 
 export const route = cell<Route>({ screen: "deliveries", query: "" });
 const trail: Route[] = [];

@@ -52,7 +52,8 @@ pub fn meaning(class: FailureClass) -> Meaning {
         InvalidPayload => {
             ("Unreadable body", "The body is not what its topic promises.", "Resolve it, or correct the topic's rule.")
         }
-        MissingHeader | ConflictingHeader | UnknownShop | BodyMismatch | DigestMismatch | UnknownTopic | TooLarge => {
+        MissingHeader | ConflictingHeader | UnknownShop | BodyMismatch | DigestMismatch | UnknownTopic | TooLarge
+        | WrongTenant | NoTenant => {
             ("Isolated", "It was set aside before it could change anything.", "Have a developer open its card.")
         }
     };

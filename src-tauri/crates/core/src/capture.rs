@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use secrecy::ExposeSecret;
-
 use crate::{
     digest::{Digest, Digester},
     envelope::Envelope,
@@ -17,8 +15,6 @@ use crate::{
 
 /// The largest body that is kept.
 pub const BODY_LIMIT: usize = 16 << 20;
-/// A shorter secret is a stand-in such as "test", which ordinary text holds by chance.
-const SHORTEST_SECRET: usize = 16;
 
 crate::words! {
     /// What the user's app made of a delivery. A 200 shows only receipt, so it is `unknown`.
@@ -66,6 +62,8 @@ pub struct Capture {
     /// The queues' envelopes that it came in, the outermost first.
     pub envelope: Vec<Layer>,
     pub message: Option<Box<Message>>,
+    /// What [`crate::tenant::Guard::claim`] made of its address, if it came to a guarded listener.
+    pub tenant: Option<String>,
 }
 
 impl Capture {
@@ -126,8 +124,7 @@ impl Capture {
 
     /// Removes what must not be stored: values of headers off the allow-list, tokens, and the secrets of `keys`.
     pub fn drop_credentials(&mut self, added_headers: &[String], keys: &Keyring) {
-        let secrets = keys.0.iter().map(|(_, signer)| signer.secret().expose_secret());
-        let secrets: Vec<_> = secrets.filter(|secret| secret.len() >= SHORTEST_SECRET).collect();
+        let secrets: Vec<_> = keys.secrets().collect();
         if let Some(message) = self.message.take() {
             let withheld = self.headers.iter().filter(|header| !header.is_kept(added_headers));
             let credentials = Credentials {

@@ -54,6 +54,8 @@ pub struct Card {
     pub owner: Option<String>,
     /// A person's reason for resolving it.
     pub resolution: Option<String>,
+    /// Why its bytes are no longer held.
+    pub removal: Option<crate::privacy::Removal>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -80,7 +82,7 @@ pub struct Version {
     pub kind: Option<Kind>,
     /// The version in this payload.
     pub updated_at: Option<Timestamp>,
-    /// The delivery that the ledger held when this one was judged.
+    /// The delivery that the ledger held when this one was judged. Below zero, it is a confirmed finding.
     pub against: Option<DeliveryId>,
 }
 
@@ -108,6 +110,12 @@ impl Card {
 
     pub fn failure_class(&self) -> Option<FailureClass> {
         self.failure.map(|failure| failure.class)
+    }
+
+    /// Whether it may speak for its shop: it is verified, and did not come to another tenant's address.
+    pub fn is_genuine(&self) -> bool {
+        self.signature.verdict.is_trusted()
+            && !matches!(self.failure_class(), Some(FailureClass::WrongTenant | FailureClass::NoTenant))
     }
 
     /// Hookproof's own last error in sending it, or else the app's.

@@ -13,7 +13,7 @@ use crate::{
     signature::Verdict,
     state::State,
     time::{self, Timestamp},
-    version::VersionDecision,
+    version::{Candidate, VersionDecision},
 };
 
 /// A card with the reason for its state.
@@ -64,6 +64,9 @@ pub fn reason(card: &Card) -> String {
             (_, Some(_)) => "newer version applied".into(),
         },
         (.., Some(VersionDecision::Unchanged)) => "same version as the ledger".into(),
+        (.., Some(VersionDecision::Stale)) if card.version.against.is_some_and(i64::is_negative) => {
+            "older than what Shopify showed".into()
+        }
         (.., Some(VersionDecision::Stale)) => "older than what the ledger held".into(),
         (.., Some(VersionDecision::Reconcile)) if card.payload == Payload::Xml => "XML body, version not read".into(),
         (.., Some(VersionDecision::Reconcile)) => "different content, in no known order".into(),
@@ -85,6 +88,8 @@ fn failure(card: &Card, class: FailureClass) -> String {
         FailureClass::UnknownTopic if card.topic.is_none() => "no topic header".into(),
         FailureClass::UnknownTopic => "no rule for this topic".into(),
         FailureClass::TooLarge => format!("body over {} MiB, not kept", BODY_LIMIT >> 20),
+        FailureClass::WrongTenant => "signed, but sent to another tenant's address".into(),
+        FailureClass::NoTenant => "signed, but its address names no tenant".into(),
         FailureClass::InvalidPayload => payload_flaw(card.payload).into(),
         _ => {
             let what = match (crate::cause::first_line(card.last_error()), card.reply_status) {
@@ -150,8 +155,8 @@ pub fn dedup(card: &Card) -> &'static str {
     }
 }
 
-/// `held` is the delivery that the ledger held when this one was judged.
-pub fn version(card: &Card, held: Option<&Card>) -> String {
+/// `held` is what the ledger held when this one was judged.
+pub fn version(card: &Card, held: Option<Candidate>) -> String {
     let noun = card.noun();
     let (decision, held) = match (card.version.decision, held) {
         (None, _) => return version_not_reached(card),
@@ -167,14 +172,21 @@ pub fn version(card: &Card, held: Option<&Card>) -> String {
         (Some(_), None) => return format!("The ledger had not seen this {noun} before."),
         (Some(decision), Some(held)) => (decision, held),
     };
-    let (mine, theirs) = (card.version.updated_at, held.version.updated_at);
+    let (mine, theirs) = (card.version.updated_at, held.version);
     let gap = |mine: Option<Timestamp>, theirs: Option<Timestamp>, earlier, later| {
         let gap = mine.zip(theirs).map(|(mine, theirs)| mine.since(theirs)).filter(|gap| *gap != 0)?;
         Some(format!("{} {}", time::span(gap), if gap < 0 { earlier } else { later }))
     };
     match decision {
         VersionDecision::Unchanged => "The ledger already held these very bytes.".into(),
-        VersionDecision::Stale if held.version.kind == Some(Kind::Delete) => {
+        VersionDecision::Stale if held.is_fact() => {
+            format!(
+                "Shopify showed that the {noun} has {} since, and a person confirmed that.",
+                if held.removes() { "gone" } else { "changed" }
+            )
+        }
+        VersionDecision::Applied if held.is_fact() => format!("It is the {noun} that Shopify showed, or a newer one."),
+        VersionDecision::Stale if held.kind == Kind::Delete => {
             format!("The {noun} had been deleted, and a delete is final.")
         }
         VersionDecision::Reconcile if mine.is_some() != theirs.is_some() => {

@@ -22,7 +22,7 @@ crate::words! {
         Unavailable = 12 "unavailable",
         /// The app, or what it called, refused the request.
         Rejected = 13 "rejected",
-        AppError = 14 "app_error",
+        AppError = 14 "app_error", WrongTenant = 15 "wrong_tenant", NoTenant = 16 "no_tenant",
     }
 }
 

@@ -25,6 +25,9 @@ pub struct Inspection {
     pub findings: Vec<Finding>,
     /// The address that the payload is about, for looking it up.
     pub email: Option<String>,
+    pub api_version: Option<String>,
+    /// Where it was sent.
+    pub address: Option<String>,
 }
 
 /// `earlier` is the verdict on a stored delivery. If it was valid, its key counts even when no longer live, and the
@@ -52,7 +55,10 @@ pub fn inspect(
         payload::read(fields, rule.ok_or(Payload::Unread)?, shop.as_deref().unwrap_or_default(), own)
     });
     let signature = check_signature(capture, &envelope, shop.as_deref(), keys, earlier);
-    let stop = first_stop(capture, &envelope, signature.verdict, rule.is_some());
+    let claim = capture.tenant.as_deref().zip(shop.as_deref()).filter(|_| signature.verdict.is_trusted());
+    let stop = claim
+        .and_then(|(claim, shop)| rules.guard.objection(claim, shop))
+        .or_else(|| first_stop(capture, &envelope, signature.verdict, rule.is_some()));
     let verified = signature.verdict.is_trusted();
 
     let mut card = Card {
@@ -91,6 +97,7 @@ pub fn inspect(
         sent: None,
         owner: None,
         resolution: None,
+        removal: None,
     };
     if let Ok(reading) = reading {
         (card.object, card.parent, card.label) = (Some(reading.object), reading.parent, reading.label);
@@ -101,7 +108,15 @@ pub fn inspect(
     card.flags = findings.iter().map(|finding| finding.flag).collect();
     card.flags.dedup();
     let email = fields.and_then(|fields| fields.text("email|email_address|customer.email")).map(String::from);
-    Inspection { card, rule: topic_rule, findings, email }
+    let api_version = envelope.api_version.map(|version| version.chars().take(20).collect());
+    Inspection {
+        card,
+        rule: topic_rule,
+        findings,
+        email,
+        api_version,
+        address: crate::subscription::address_of(capture),
+    }
 }
 
 fn check_signature(

@@ -20,6 +20,16 @@ use crate::{
     vocabulary::Word,
 };
 
+crate::words! {
+    Condition {
+        /// To be judged, or to be forwarded.
+        Waiting = 1 "waiting",
+        Resent = 2 "resent",
+        Erased = 3 "erased",
+        Pruned = 4 "pruned",
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Test {
     /// A pattern in which `*` stands for anything.
@@ -48,6 +58,9 @@ pub enum Test {
     Owner(Option<String>),
     /// Reserved by this approved batch, or by any.
     Batch(Option<i64>),
+    ApiVersion(String),
+    Address(String),
+    Is(Condition),
     Text(String),
 }
 
@@ -113,6 +126,13 @@ const FIELDS: &[Field] = &[
     ),
     (&["owner"], "who has taken it on, or nobody", Reader::Text(owner)),
     (&["batch"], "the approved batch that holds it, or any", Reader::Number(batch)),
+    (&["api"], "the API version of a verified delivery", Reader::Text(|version| Test::ApiVersion(version.into()))),
+    (
+        &["address"],
+        "the host and path that it came to, with * for anything",
+        Reader::Text(|address| Test::Address(address.into())),
+    ),
+    (&["is"], "what has become of it", word!(Is, Condition)),
 ];
 
 fn shop(shop: &str) -> Test {
@@ -132,7 +152,7 @@ fn batch(number: &str) -> Option<Test> {
 
 /// The word of a query that asks for this value of a field.
 pub fn word(field: &str, value: &str) -> String {
-    let is_plain = value.chars().all(|letter| letter.is_alphanumeric() || "-_./@".contains(letter));
+    let is_plain = value.chars().all(|letter| letter.is_alphanumeric() || "-_./@:".contains(letter));
     if is_plain { format!("{field}:{value}") } else { format!("{field}:\"{}\"", value.replace('"', "\\\"")) }
 }
 
@@ -229,6 +249,22 @@ impl Query {
         words(text).map(|word| term(word, now)).collect::<Result<_, _>>().map(Self)
     }
 
+    /// The time that it is limited to. Either end may be open.
+    pub fn window(&self) -> (Option<Timestamp>, Option<Timestamp>) {
+        let sole = || self.0.iter().filter(|term| !term.negated && term.any_of.len() == 1).map(|term| &term.any_of[0]);
+        let from = sole().filter_map(|test| if let Test::After(at) = test { Some(*at) } else { None }).max();
+        (from, sole().filter_map(|test| if let Test::Before(at) = test { Some(*at) } else { None }).min())
+    }
+
+    pub fn without_window(&self) -> Self {
+        self.only(|test| !matches!(test, Test::After(_) | Test::Before(_)))
+    }
+
+    /// The words all of whose tests are of a kind.
+    pub fn only(&self, is_wanted: impl Fn(&Test) -> bool) -> Self {
+        Self(self.0.iter().filter(|term| term.any_of.iter().all(&is_wanted)).cloned().collect())
+    }
+
     /// Whether answering it means reading bodies.
     pub fn reads_bodies(&self) -> bool {
         self.0.iter().flat_map(|term| &term.any_of).any(|test| matches!(test, Test::Text(_)))
@@ -267,7 +303,8 @@ fn term<Zone: TimeZone>(word: &str, now: &DateTime<Zone>) -> Result<Term, QueryE
     Ok(Term { negated, any_of })
 }
 
-fn instant<Zone: TimeZone>(text: &str, now: &DateTime<Zone>) -> Option<Timestamp> {
+/// A time as a query has it: an age such as `2h`, a date, or a date and a time.
+pub fn instant<Zone: TimeZone>(text: &str, now: &DateTime<Zone>) -> Option<Timestamp> {
     let units = [("s", time::SECOND), ("m", time::MINUTE), ("h", time::HOUR), ("d", time::DAY), ("w", 7 * time::DAY)];
     let age = |(unit, nanos): (&str, i64)| i64::from(text.strip_suffix(unit)?.parse::<u32>().ok()?).checked_mul(nanos);
     if let Some(age) = units.into_iter().find_map(age) {

@@ -123,7 +123,9 @@ pub fn review(item: &Item) -> Review {
 
 fn exclusion(item: &Item) -> Option<(Ground, String)> {
     let card = item.card;
-    Some(if item.damaged {
+    Some(if let Some(removal) = card.removal {
+        (Ground::Invalid, format!("its body has been {removal}"))
+    } else if item.damaged {
         (Ground::Damaged, "the stored body no longer matches its digest".into())
     } else if card.signature.verdict == Verdict::Vouched && item.rule.is_some_and(|rule| rule.destructive) {
         (Ground::Unverified, "destructive and only vouched for, and a vouch never authorises an erasure".into())
@@ -173,6 +175,9 @@ fn holds(item: &Item) -> Vec<(Ground, String)> {
         _ => "",
     };
     match card.version.decision {
+        Some(VersionDecision::Stale) if card.version.against.is_some_and(i64::is_negative) => {
+            holds.push((Ground::Stale, format!("older than what Shopify showed{owed}")))
+        }
         Some(VersionDecision::Stale) => holds.push((Ground::Stale, format!("older than what the ledger holds{owed}"))),
         Some(VersionDecision::Reconcile) if card.payload == Payload::Xml => {
             holds.push((Ground::Reconcile, "an XML body, so its version and preconditions are unchecked".into()));

@@ -207,25 +207,31 @@ pub struct RuleSummary {
 }
 
 #[derive(Clone, Debug)]
-pub struct Rules(HashMap<String, Arc<TopicRule>>);
+pub struct Rules {
+    topics: HashMap<String, Arc<TopicRule>>,
+    pub guard: crate::tenant::Guard,
+}
 
 impl Rules {
     pub fn shipped() -> Self {
         static SHIPPED: LazyLock<Rules> = LazyLock::new(|| {
             let rules = Rule::parse_file(include_str!("../rules.toml")).expect("the shipped rules are valid");
-            Rules(rules.into_iter().map(|(topic, rule)| (topic, TopicRule::new(rule, false))).collect())
+            Rules {
+                topics: rules.into_iter().map(|(topic, rule)| (topic, TopicRule::new(rule, false))).collect(),
+                guard: Default::default(),
+            }
         });
         SHIPPED.clone()
     }
 
     pub fn with(mut self, overrides: impl IntoIterator<Item = (String, Rule)>) -> Self {
-        self.0.extend(overrides.into_iter().map(|(topic, rule)| (topic, TopicRule::new(rule, true))));
+        self.topics.extend(overrides.into_iter().map(|(topic, rule)| (topic, TopicRule::new(rule, true))));
         self
     }
 
     /// The rule that is written for this very topic.
     pub fn exact(&self, topic: &str) -> Option<Arc<TopicRule>> {
-        self.0.get(topic).cloned()
+        self.topics.get(topic).cloned()
     }
 
     /// As [`Self::exact`], or else the rule for any type of the Events format.
@@ -234,7 +240,7 @@ impl Rules {
             let (name, action) = topic.split_once('/')?;
             let is_type = name.starts_with(|first: char| first.is_ascii_uppercase())
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
-            let template = self.0.get(&format!("{{Type}}/{action}")).filter(|_| is_type)?;
+            let template = self.topics.get(&format!("{{Type}}/{action}")).filter(|_| is_type)?;
             Some(TopicRule::new(template.rule.for_event_type(name), template.custom))
         })
     }
@@ -249,7 +255,7 @@ impl Rules {
             custom: found.custom,
             version: found.digest.short(),
         };
-        let mut summaries: Vec<_> = self.0.iter().map(summarise).collect();
+        let mut summaries: Vec<_> = self.topics.iter().map(summarise).collect();
         summaries.sort_by(|a, b| a.topic.cmp(&b.topic));
         summaries
     }

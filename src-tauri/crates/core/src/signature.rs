@@ -11,6 +11,9 @@ use ts_rs::TS;
 
 use crate::{envelope::shop_handle, time::Timestamp};
 
+/// A shorter secret is a stand-in such as "test", which ordinary text holds by chance.
+const SHORTEST_SECRET: usize = 16;
+
 crate::words! {
     Verdict {
         Valid = 1 "valid",
@@ -143,6 +146,18 @@ impl Keyring {
             verdict = Verdict::Mismatch;
         }
         (verdict, None)
+    }
+
+    /// The secrets that are long enough to be known when they are seen.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .map(|(_, signer)| signer.secret().expose_secret())
+            .filter(|secret| secret.len() >= SHORTEST_SECRET)
+    }
+
+    pub fn is_quoted_in(&self, text: &str) -> bool {
+        self.secrets().any(|secret| text.contains(secret))
     }
 
     pub fn holds(&self, id: i64) -> bool {

@@ -3,7 +3,8 @@
 //! An object keeps every candidate that no other supersedes. Superseding is a strict partial order, so that set is
 //! the same whatever the order of arrival. Candidates with a version and those without are ordered apart, because
 //! ordering the first by `updated_at` and across the two by `Triggered-At` can run in a circle. The two groups meet
-//! only when the winners are read off, which changes nothing that is kept.
+//! only when the winners are read off, which changes nothing that is kept. So does a fact that was confirmed from
+//! Shopify meet the deliveries: it wins unless one of theirs is news to it.
 
 use crate::{DeliveryId, digest::Digest, rules::Kind, time::Timestamp};
 
@@ -34,6 +35,21 @@ impl Candidate {
         matches!(self.kind, Kind::Delete | Kind::Disconnect)
     }
 
+    /// Read from Shopify and confirmed by a person, and not a delivery.
+    pub fn is_fact(&self) -> bool {
+        self.delivery < 0
+    }
+
+    /// Whether a delivery tells of something that a fact does not.
+    fn is_news_to(&self, fact: &Self) -> bool {
+        match (self.kind == Kind::Delete, fact.kind == Kind::Delete, self.version.zip(fact.version)) {
+            (true, ..) => true,
+            (_, true, _) => false,
+            (.., Some((mine, theirs))) if mine != theirs => mine > theirs,
+            _ => later(self.triggered_at, fact.triggered_at),
+        }
+    }
+
     /// What it says the object is.
     fn content(&self) -> (bool, Digest) {
         (self.removes(), self.digest)
@@ -41,10 +57,13 @@ impl Candidate {
 
     /// Everything but the delivery's number, which depends on arrival.
     fn rank(&self) -> impl Ord + use<> {
-        (self.triggered_at, self.version, self.digest, self.kind)
+        (self.triggered_at, self.version, self.digest, self.kind, self.delivery.min(0))
     }
 
     fn supersedes(&self, other: &Self) -> bool {
+        if self.is_fact() || other.is_fact() {
+            return other.is_fact() && self.delivery < other.delivery;
+        }
         match (self.kind == Kind::Delete, other.kind == Kind::Delete, self.version, other.version) {
             (true, true, ..) => self.rank() < other.rank(),
             (true, false, ..) => true,
@@ -57,6 +76,7 @@ impl Candidate {
     /// Orders a candidate that has a version against one that has none, either way round.
     fn outdates(&self, other: &Self) -> bool {
         match (self.version, other.version) {
+            _ if self.is_fact() || other.is_fact() => false,
             (Some(version), None) if other.kind == Kind::Disconnect => {
                 later(self.triggered_at.or(Some(version)), other.triggered_at)
             }
@@ -82,17 +102,27 @@ impl ObjectState {
     /// The candidates that may be current, one for each distinct content, the likeliest first.
     pub fn winners(&self) -> Vec<Candidate> {
         let mut winners: Vec<Candidate> = Vec::with_capacity(1);
-        for candidate in self.0.iter().rev() {
-            let repeated = winners.iter().any(|winner| winner.content() == candidate.content());
-            if !repeated && !self.0.iter().any(|other| other.outdates(candidate)) {
-                winners.push(*candidate);
+        for candidate in self.standing() {
+            if !winners.iter().any(|winner| winner.content() == candidate.content()) {
+                winners.push(candidate);
             }
         }
         winners
     }
 
+    fn standing(&self) -> impl Iterator<Item = Candidate> {
+        let fact = self.0.iter().find(|candidate| candidate.is_fact());
+        let stands = move |one: &&Candidate| {
+            !one.is_fact()
+                && !self.0.iter().any(|other| other.outdates(one))
+                && fact.is_none_or(|fact| one.is_news_to(fact))
+        };
+        let mut deliveries = self.0.iter().rev().filter(stands).peekable();
+        fact.filter(|_| deliveries.peek().is_none()).into_iter().chain(deliveries).copied()
+    }
+
     pub fn current(&self) -> Option<Candidate> {
-        self.0.iter().rev().find(|candidate| !self.0.iter().any(|other| other.outdates(candidate))).copied()
+        self.standing().next()
     }
 
     /// Changes exactly when what the ledger says of the object changes.
@@ -121,7 +151,7 @@ impl ObjectState {
         self.keep(new);
         let after = self.winners();
         let is_among = |winners: &[Candidate]| winners.iter().any(|winner| winner.content() == new.content());
-        if before.iter().any(|winner| winner.kind == Kind::Delete) || !is_among(&after) {
+        if before.iter().any(|winner| winner.kind == Kind::Delete && !winner.is_fact()) || !is_among(&after) {
             VersionDecision::Stale
         } else if after.len() > 1 {
             VersionDecision::Reconcile

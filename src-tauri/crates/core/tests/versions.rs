@@ -13,6 +13,22 @@ fn candidate(kind: Kind, version: Option<i64>, triggered: Option<i64>, body: u8)
     Candidate { delivery: 0, digest, kind, version: version.map(Timestamp), triggered_at: triggered.map(Timestamp) }
 }
 
+/// One that a person confirmed from Shopify.
+fn fact(version: i64, as_of: i64) -> Candidate {
+    Candidate { delivery: -1, ..snapshot(version, as_of, 99) }
+}
+
+#[test]
+fn a_confirmed_fact_wins_until_a_delivery_is_news_to_it() {
+    let unordered = [candidate(Kind::Snapshot, Some(5), None, 1), candidate(Kind::Snapshot, Some(5), None, 2)];
+    let mut state = ObjectState::of(unordered.into_iter().chain([fact(5, 50)]));
+    assert_eq!(state.winners(), [fact(5, 50)]);
+    assert_eq!(state.admit(snapshot(4, 60, 3)), VersionDecision::Stale);
+    assert_eq!(state.admit(snapshot(5, 40, 4)), VersionDecision::Stale);
+    assert_eq!(state.admit(snapshot(5, 51, 5)), VersionDecision::Applied);
+    assert_eq!(ObjectState::of([snapshot(5, 51, 5), fact(5, 50)].into_iter().chain(unordered)), state);
+}
+
 fn snapshot(version: i64, triggered: i64, body: u8) -> Candidate {
     candidate(Snapshot, Some(version), Some(triggered), body)
 }

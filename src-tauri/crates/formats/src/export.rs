@@ -32,6 +32,16 @@ impl Draft {
         Ok(Self { file: BufWriter::new(NamedTempFile::new_in(folder)?), destination, digester: Digester::default() })
     }
 
+    pub fn at(file: &Path) -> io::Result<Self> {
+        let file = std::path::absolute(file)?;
+        Self::new(file.parent().unwrap_or(&file), &file.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// For another writer to fill.
+    pub fn path(&self) -> &Path {
+        self.file.get_ref().path()
+    }
+
     /// Gives the digest of the line, without its end.
     pub fn line(&mut self, value: &impl Serialize) -> io::Result<Digest> {
         let line = serde_json::to_vec(value)?;

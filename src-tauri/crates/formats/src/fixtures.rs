@@ -119,19 +119,30 @@ fn read_fixture(folder: &Path, name: String) -> io::Result<Fixture> {
     let (file, body_file) = (folder.join(format!("{name}.json")), folder.join(format!("{name}.body")));
     let saved: Description = read_json(&file)?;
     // A link in someone else's set could otherwise have any file of this computer sent.
-    let found = body_file.symlink_metadata().map_err(|why| flaw(&body_file, why))?;
-    if !found.is_file() || found.len() > BODY_LIMIT as u64 {
-        return Err(flaw(&body_file, format!("it is not a plain file of at most {} MiB", BODY_LIMIT >> 20)));
-    }
-    let body = fs::read(&body_file).map_err(|why| flaw(&body_file, why))?;
+    let body = match body_file.symlink_metadata() {
+        Err(why) if why.kind() == io::ErrorKind::NotFound => None,
+        Ok(found) if !found.is_file() || found.len() > BODY_LIMIT as u64 => {
+            return Err(flaw(&body_file, format!("it is not a plain file of at most {} MiB", BODY_LIMIT >> 20)));
+        }
+        _ => Some(fs::read(&body_file).map_err(|why| flaw(&body_file, why))?),
+    };
     let header = |line: &String| {
         let (name, value) = line.split_once(':').ok_or_else(|| flaw(&file, format!("“{line}” is not a header")))?;
         Ok(Header::new(name.trim(), value.strip_prefix(' ').unwrap_or(value)))
     };
-    let (headers, flaw) = (saved.headers.iter().map(header).collect::<io::Result<_>>()?, body_flaw(&body, &saved));
+    let headers = saved.headers.iter().map(header).collect::<io::Result<_>>()?;
+    let flaw = body.as_ref().map_or(Some("the file is missing".into()), |body| body_flaw(body, &saved));
     let Description { label, received_at, path: url, error, succeeded, channel, expected, .. } = saved;
-    let capture =
-        Capture { received_at, url, headers, body: Some(body), error, succeeded, channel, ..Capture::default() };
+    let capture = Capture {
+        received_at,
+        url,
+        headers,
+        body: Some(body.unwrap_or_default()),
+        error,
+        succeeded,
+        channel,
+        ..Capture::default()
+    };
     Ok(Fixture { name, label, capture, expected, flaw })
 }
 
@@ -149,7 +160,17 @@ pub fn read(folder: &Path) -> io::Result<Set> {
         rules_file.exists().then(|| Rule::parse_file(&read_text(&rules_file)?).map_err(|why| flaw(&rules_file, why)));
     let Index { name, about, keys, ignore, fixtures, .. } = index;
     let fixtures = fixtures.into_iter().map(|name| read_fixture(folder, name)).collect::<io::Result<_>>()?;
-    Ok(Set { name, about, keys, rules: rules.transpose()?.unwrap_or_default(), ignore, fixtures })
+    let stems =
+        fs::read_dir(folder)?.flatten().filter_map(|entry| Some(entry.path().file_stem()?.to_str()?.to_lowercase()));
+    Ok(Set {
+        name,
+        about,
+        keys,
+        rules: rules.transpose()?.unwrap_or_default(),
+        ignore,
+        fixtures,
+        taken: stems.collect(),
+    })
 }
 
 /// The bodies in a set's folder that its index does not list.
@@ -222,5 +243,6 @@ pub fn write(folder: &Path, set: &Set) -> io::Result<()> {
     put_json(&folder.join(INDEX), &Index { format: FORMAT, name, about, keys, ignore, fixtures })?;
     gone.iter()
         .flat_map(|name| ["body", "json"].map(|ending| folder.join(format!("{name}.{ending}"))))
+        .filter(|file| file.exists())
         .try_for_each(fs::remove_file)
 }

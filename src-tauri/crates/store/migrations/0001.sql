@@ -24,9 +24,7 @@ CREATE UNIQUE INDEX key_label ON key (label) WHERE NOT removed;
 
 CREATE TABLE rule (topic TEXT PRIMARY KEY, definition TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE view (name TEXT NOT NULL UNIQUE, query TEXT NOT NULL);
-INSERT INTO view VALUES
-  ('Bad signatures', 'sig:mismatch,missing,no_key'),
-  ('Privacy requests', 'topic:customers/data_request,customers/redact,shop/redact');
+INSERT INTO view VALUES ('Bad signatures', 'sig:mismatch,missing,no_key');
 
 -- The archive.
 
@@ -76,7 +74,11 @@ CREATE TABLE delivery (
   sent_error TEXT,
   sent_tries INTEGER,
   owner INTEGER,
-  resolution INTEGER,
+  resolution TEXT,
+  removal INTEGER,
+  -- Only of a verified delivery, since anyone can make these up.
+  api_version INTEGER,
+  address INTEGER,
   -- Room for the decisions, given up when they are written, so that judging never splits a page.
   room BLOB
 );
@@ -84,7 +86,7 @@ CREATE INDEX delivery_time ON delivery (at, id, topic, shop);
 CREATE INDEX delivery_state ON delivery (state, at) WHERE state > 4;
 CREATE INDEX delivery_original ON delivery (original) WHERE original IS NOT NULL;
 
--- A delivery's URL, headers and body, as one zstd frame.
+-- A delivery's URL, headers, error and body, as one zstd frame. The error on its card has personal values masked.
 CREATE TABLE content (delivery INTEGER PRIMARY KEY, packed BLOB NOT NULL);
 CREATE TRIGGER content_is_evidence BEFORE UPDATE ON content BEGIN SELECT RAISE(ABORT, 'a body is never rewritten'); END;
 
@@ -125,7 +127,8 @@ CREATE TABLE history (
   author TEXT,
   PRIMARY KEY (delivery, step)
 ) WITHOUT ROWID;
-CREATE TRIGGER history_is_not_changed BEFORE UPDATE ON history BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
+CREATE TRIGGER history_is_not_changed BEFORE UPDATE ON history
+WHEN NOT EXISTS (SELECT * FROM setting WHERE name = 'erasing') BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
 CREATE TRIGGER history_is_not_cut BEFORE DELETE ON history BEGIN SELECT RAISE(ABORT, 'history is append-only'); END;
 
 -- Ids, names and addresses to look deliveries up by; see terms.rs.
@@ -153,7 +156,7 @@ CREATE TABLE object (
   UNIQUE (key, type, shop)
 );
 
--- The verified deliveries about each object: its own, and its children's.
+-- The verified deliveries about each object: its own, and its children's. A number below zero is a confirmed finding's.
 CREATE TABLE about (
   object INTEGER NOT NULL,
   delivery INTEGER NOT NULL,
@@ -229,6 +232,51 @@ CREATE TABLE outbox (delivery INTEGER PRIMARY KEY, target INTEGER NOT NULL, purp
 
 CREATE TABLE pause (field INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (field, name)) WITHOUT ROWID;
 
+-- When the listener answered each run of deliveries.
+CREATE TABLE reply (last INTEGER PRIMARY KEY, first INTEGER NOT NULL, at INTEGER NOT NULL);
+
+-- Shopify.
+
+CREATE TABLE connection (shop TEXT PRIMARY KEY, definition TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE subscription (id INTEGER PRIMARY KEY AUTOINCREMENT, definition TEXT NOT NULL);
+CREATE TABLE outage (id INTEGER PRIMARY KEY AUTOINCREMENT, definition TEXT NOT NULL);
+CREATE TABLE reconciliation (id INTEGER PRIMARY KEY AUTOINCREMENT, at INTEGER NOT NULL, who TEXT NOT NULL, terms TEXT NOT NULL);
+
+-- What a reconciliation has yet to read.
+CREATE TABLE lookup (id INTEGER PRIMARY KEY, reconciliation INTEGER NOT NULL, shop TEXT NOT NULL, task TEXT NOT NULL, problem TEXT);
+
+CREATE TABLE finding (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  reconciliation INTEGER NOT NULL,
+  shop INTEGER NOT NULL,
+  type TEXT NOT NULL,
+  key TEXT NOT NULL,
+  parent_type TEXT,
+  parent_key TEXT,
+  label TEXT,
+  source INTEGER NOT NULL,
+  read_at INTEGER NOT NULL,
+  updated_at INTEGER,
+  current TEXT,
+  agreement INTEGER NOT NULL,
+  comparison TEXT NOT NULL,
+  -- What confirming it puts in the ledger.
+  fact TEXT,
+  is_open INTEGER NOT NULL,
+  confirmed_by TEXT,
+  UNIQUE (key, type, shop, reconciliation)
+);
+CREATE INDEX finding_agreement ON finding (reconciliation, agreement, is_open);
+CREATE INDEX finding_open ON finding (id) WHERE is_open;
+
+-- Personal data.
+
+-- What keeps erased data from coming back. `marks` are 16-byte digests; there are none for a whole shop.
+CREATE TABLE tombstone (shop TEXT NOT NULL, at INTEGER NOT NULL, salt TEXT NOT NULL, marks BLOB NOT NULL, UNIQUE (shop, at));
+CREATE TABLE fulfilment (request BLOB PRIMARY KEY, definition TEXT NOT NULL) WITHOUT ROWID;
+-- The files that bodies were written to. `deliveries` is a list of ranges.
+CREATE TABLE copy (id INTEGER PRIMARY KEY, definition TEXT NOT NULL, deliveries TEXT NOT NULL);
+
 CREATE TABLE audit (
   id INTEGER PRIMARY KEY,
   at INTEGER NOT NULL,
@@ -240,5 +288,6 @@ CREATE TABLE audit (
   before TEXT,
   after TEXT
 );
-CREATE TRIGGER audit_is_not_changed BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
+CREATE TRIGGER audit_is_not_changed BEFORE UPDATE ON audit
+WHEN NOT EXISTS (SELECT * FROM setting WHERE name = 'erasing') BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;

@@ -30,7 +30,7 @@ pub struct Origin {
 macro_rules! finding_columns {
     () => {
         "state, shop, signature, key, dedup, failure, flags, payload, kind, updated_at,
-         object_type, object_id, parent_type, parent_id, label"
+         object_type, object_id, parent_type, parent_id, label, api_version, address"
     };
 }
 pub(crate) use finding_columns;
@@ -63,7 +63,10 @@ impl Writer<'_> {
     }
 
     /// Runs a statement whose parameters are what an inspection found, and then `more`.
-    pub(crate) fn with_findings(&self, sql: &str, card: &Card, more: &[&dyn ToSql]) -> Result<usize> {
+    pub(crate) fn with_findings(&self, sql: &str, inspection: &Inspection, more: &[&dyn ToSql]) -> Result<usize> {
+        let card = &inspection.card;
+        let if_verified =
+            |text: &Option<String>| self.intern_some(text.as_deref().filter(|_| card.signature.verdict.is_trusted()));
         let findings = params![
             card.state.code(),
             self.intern_some(card.shop.as_deref())?,
@@ -80,6 +83,8 @@ impl Writer<'_> {
             self.intern_some(card.parent.as_ref().map(|parent| &*parent.kind))?,
             card.parent.as_ref().map(|parent| &parent.id),
             card.label,
+            if_verified(&inspection.api_version)?,
+            if_verified(&inspection.address)?,
         ];
         self.run(sql, params_from_iter(findings.iter().chain(more)))
     }
@@ -91,8 +96,8 @@ impl Writer<'_> {
             "INSERT INTO delivery (",
             finding_columns!(),
             ", at, topic, outcome, dated, archived_at, triggered_at, webhook_id, event_id, body_sha256, body_bytes,
-               ref, error, reply_status, attempts, source, line, room)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+               ref, error, reply_status, attempts, source, line, removal, room)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
                x'000000000000')"
         );
         let captured = params![
@@ -112,10 +117,13 @@ impl Writer<'_> {
             card.attempts,
             place.map(|place| place.source),
             place.map(|place| place.line),
+            code(card.removal),
         ];
-        self.with_findings(sql, card, captured)?;
+        self.with_findings(sql, inspection, captured)?;
         let id = self.connection.last_insert_rowid();
-        self.run("INSERT INTO content VALUES (?, ?)", params![id, packed])?;
+        if card.removal.is_none() {
+            self.run("INSERT INTO content VALUES (?, ?)", params![id, packed])?;
+        }
         self.enqueue(if place.is_some() { Lane::Imported } else { Lane::Live }, id, inspection)?;
         Ok(id)
     }

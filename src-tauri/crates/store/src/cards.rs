@@ -29,7 +29,7 @@ macro_rules! card_columns {
          d.label, d.outcome, d.error, d.reply_status, d.attempts,
          d.signature, d.key, (SELECT status || label FROM key WHERE id = d.key),
          d.dedup, d.original, d.version, d.kind, d.updated_at, d.against, d.failure, d.flags, d.sent, d.sent_error, d.sent_tries,
-         (SELECT text FROM name WHERE id = d.owner), (SELECT text FROM name WHERE id = d.resolution)"
+         (SELECT text FROM name WHERE id = d.owner), d.resolution, d.removal"
     };
 }
 pub(crate) use card_columns;
@@ -87,6 +87,7 @@ pub(crate) fn read_card(columns: &mut Columns) -> Result<Card> {
         },
         owner: columns.get()?,
         resolution: columns.get()?,
+        removal: columns.some_word()?,
     })
 }
 
@@ -233,7 +234,7 @@ impl Writer<'_> {
             sent.and_then(|sent| sent.error.as_ref()),
             sent.map(|sent| sent.tries),
             self.intern_some(card.owner.as_deref())?,
-            self.intern_some(card.resolution.as_deref())?,
+            card.resolution,
             card.id,
         ];
         self.run(sql, row).map(drop)

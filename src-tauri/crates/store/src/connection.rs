@@ -1,7 +1,7 @@
 //! Opening a workspace, and taking turns to write to it.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::HashMap,
     fs::{self, File},
     ops::Deref,
@@ -25,6 +25,8 @@ pub struct Store {
     /// begins again as soon as it commits, would starve a listener.
     turnstile: File,
     names: RefCell<HashMap<String, i64>>,
+    /// The schema's version when those were read. A restore changes it, and every name's number with it.
+    named_at: Cell<i64>,
 }
 
 /// A store inside a write transaction.
@@ -67,9 +69,14 @@ impl Store {
             return Err(Error::Foreign(path));
         }
         let version = migrate::version(&connection)?;
-        let store = Self { connection, turnstile: Self::lock_file(folder, "write.lock")?, names: RefCell::default() };
+        let store = Self {
+            connection,
+            turnstile: Self::lock_file(folder, "write.lock")?,
+            names: RefCell::default(),
+            named_at: Cell::default(),
+        };
         store.connection.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768;
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768; PRAGMA secure_delete = FAST;
              PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 67108864;",
         )?;
         search::add_functions(&store.connection)?;
@@ -89,7 +96,7 @@ impl Store {
         File::options().create(true).truncate(false).write(true).open(&path).map_err(at(&path))
     }
 
-    fn in_turn<T>(&self, begin: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
+    pub(crate) fn in_turn<T>(&self, begin: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
         let turnstile = Path::new("write.lock");
         self.turnstile.lock().map_err(at(turnstile))?;
         let begun = begin();
@@ -97,12 +104,20 @@ impl Store {
         Ok(begun?)
     }
 
+    /// Takes note of a restore, and fails if a later release has upgraded the workspace since it was opened.
+    pub fn look_again(&self) -> Result<()> {
+        let version = self.one("PRAGMA schema_version", [])?;
+        if self.named_at.replace(version) != version {
+            self.names.borrow_mut().clear();
+        }
+        migrate::version(&self.connection).map(drop)
+    }
+
     /// Runs `work` in a transaction. When this returns `Ok`, its writes are synced to disk.
     pub fn write<T, E: From<Error>>(&self, work: impl FnOnce(&Writer) -> Result<T, E>) -> Result<T, E> {
         let begin = || Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
         let transaction = self.in_turn(begin)?;
-        // A later release may have upgraded the workspace since it was opened.
-        migrate::version(&self.connection)?;
+        self.look_again()?;
         let done =
             work(&Writer(self)).and_then(|value| Ok(transaction.commit().map(|()| value).map_err(Error::from)?));
         if done.is_err() {

@@ -38,8 +38,12 @@ impl Store {
         self.each(objects, [], |row| {
             let (id, shop, kind, key, held): (i64, String, _, _, _) = row.try_into().map_err(Error::from)?;
             let of_object = params![id, DedupDecision::Duplicate.code(), Outcome::Failed.code()];
-            let candidates =
-                self.all(committed, of_object, card_of)?.iter().filter_map(|card| card.candidate()).collect();
+            let candidates = self
+                .all(committed, of_object, card_of)?
+                .iter()
+                .filter_map(|card| card.candidate())
+                .chain(self.facts_about(id)?)
+                .collect();
             visit(&shop, ObjectRef { kind, id: key }, ledger::decode(held).ok(), candidates)
         })
     }

@@ -64,6 +64,8 @@ pub struct LedgerObject {
     pub disputed: bool,
     /// A refund was made after this version.
     pub behind: bool,
+    /// A person confirmed it from Shopify's Admin API. It is no delivery, and its digest is of the fields that were read.
+    pub confirmed: bool,
 }
 
 /// The latest time of a committed fact about object `o`, which only a refund has.
@@ -96,6 +98,7 @@ fn read_line(row: &Row) -> Result<Option<LedgerObject>> {
         body_sha256: winner.digest,
         updated_at: winner.version,
         disputed: winners.len() > 1,
+        confirmed: winner.is_fact(),
         behind: winner.version.zip(latest_fact).is_some_and(|(version, fact)| version < fact),
     }))
 }
@@ -136,12 +139,12 @@ impl Store {
         Ok(self.first(object_lines!("o.id = ?2"), params![Kind::Fact.code(), entry.id], read_line)?.flatten())
     }
 
-    /// Every verified delivery about an object or its children, in brief.
+    /// Every verified delivery about an object or its children, in brief, and the fact last confirmed for it.
     pub fn relatives(&self, entry: &Entry) -> Result<Vec<Relative>> {
         let sql = "SELECT (SELECT text FROM name WHERE id = d.topic), a.own, d.outcome, d.sent, d.failure,
                      d.id, d.body_sha256, d.kind, d.updated_at, d.triggered_at
                    FROM about a JOIN delivery d ON d.id = a.delivery WHERE a.object = ?";
-        self.all(sql, [entry.id], |row| {
+        let mut relatives = self.all(sql, [entry.id], |row| {
             let columns = &mut Columns::of(row);
             Ok(Relative {
                 topic: columns.get()?,
@@ -156,7 +159,16 @@ impl Store {
                     triggered_at: columns.some_time()?,
                 },
             })
-        })
+        })?;
+        let fact = entry.state.0.iter().filter(|candidate| candidate.is_fact());
+        relatives.extend(fact.map(|fact| Relative {
+            topic: String::new(),
+            own: true,
+            outcome: Outcome::Unknown,
+            failure: None,
+            candidate: *fact,
+        }));
+        Ok(relatives)
     }
 
     /// How many verified deliveries are about an object or its children, and the `limit` nearest to `around`.
@@ -167,7 +179,7 @@ impl Store {
             " FROM delivery d WHERE d.id IN
                (SELECT delivery FROM about WHERE object = ? ORDER BY abs(delivery - ?) LIMIT ?)"
         );
-        let total = self.one("SELECT count(*) FROM about WHERE object = ?", [entry.id])?;
+        let total = self.one("SELECT count(*) FROM about WHERE object = ? AND delivery > 0", [entry.id])?;
         Ok((total, self.all(sql, params![entry.id, around, limit], card_of)?))
     }
 
@@ -256,6 +268,15 @@ impl<'a> Posting<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Takes in a confirmed fact, and gives what the ledger then holds.
+    pub fn confirm(&mut self, shop: &str, object: &ObjectRef, fact: Candidate) -> Result<ObjectState> {
+        let open = self.open(shop, object)?;
+        open.deliveries.push((fact.delivery, true));
+        open.state.keep(fact);
+        open.changed = true;
+        Ok(open.state.clone())
     }
 
     pub fn finish(self) -> Result<()> {

@@ -5,10 +5,12 @@
 
 mod archive;
 pub mod audit;
+mod backup;
 pub mod batches;
 mod cards;
 mod connection;
 pub mod desk;
+pub mod erasure;
 mod error;
 mod integrity;
 mod keys;
@@ -16,11 +18,14 @@ pub mod ledger;
 mod migrate;
 pub mod pack;
 mod queue;
+pub mod reconciling;
+pub mod registers;
 pub mod runs;
 mod search;
 pub mod sending;
 pub mod settings;
 mod terms;
+pub mod traffic;
 mod values;
 
 pub use archive::{Origin, Place};

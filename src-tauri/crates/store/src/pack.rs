@@ -48,6 +48,8 @@ struct Head<'a> {
     parsed: bool,
     envelope: Vec<(String, Vec<(String, String)>)>,
     message: Option<Box<Message>>,
+    tenant: Option<String>,
+    error: Option<Cow<'a, str>>,
 }
 
 pub fn pack(capture: &Capture) -> Vec<u8> {
@@ -60,6 +62,8 @@ pub fn pack(capture: &Capture) -> Vec<u8> {
         parsed: capture.parsed,
         envelope: capture.envelope.iter().map(|layer| (layer.form.clone(), layer.fields.clone())).collect(),
         message: capture.message.clone(),
+        tenant: capture.tenant.clone(),
+        error: capture.error.as_ref().map(Cow::from),
     };
     let body = capture.body.as_deref().unwrap_or_default();
     let mut plain = postcard::to_extend(&head, Vec::with_capacity(1024 + body.len())).expect("a head is plain data");
@@ -91,6 +95,8 @@ pub fn unpack(packed: &[u8]) -> Option<Capture> {
         parsed: head.parsed,
         envelope: head.envelope.into_iter().map(|(form, fields)| Layer { form, fields }).collect(),
         message: head.message,
+        tenant: head.tenant,
+        error: head.error.map(Cow::into),
         ..Capture::default()
     })
 }
@@ -101,7 +107,7 @@ pub fn restore(card: &hookproof_core::card::Card, packed: &[u8]) -> Option<Captu
         reference: card.reference.clone(),
         received_at: card.received_at,
         succeeded: card.outcome == hookproof_core::capture::Outcome::Succeeded,
-        error: card.error.clone(),
+
         reply_status: card.reply_status,
         attempts: card.attempts,
         ..unpack(packed)?

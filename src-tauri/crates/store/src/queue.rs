@@ -48,9 +48,9 @@ impl Writer<'_> {
         let sql = concat!(
             "UPDATE delivery SET (",
             finding_columns!(),
-            ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
+            ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
         );
-        self.with_findings(sql, card, &[&id])?;
+        self.with_findings(sql, inspection, &[&id])?;
         self.enqueue(Lane::Imported, id, inspection)
     }
 

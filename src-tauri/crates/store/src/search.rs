@@ -9,7 +9,8 @@ use hookproof_core::{
     dedup::DedupDecision,
     failure::FailureClass,
     findings::Flag,
-    query::{Query, Term, Test},
+    privacy::Removal,
+    query::{Condition, Query, Term, Test},
     signature::Verdict,
     state::State,
     version::VersionDecision,
@@ -154,6 +155,14 @@ impl Filter<'_> {
                 "d.failure IS NOT NULL AND cause(d.failure, coalesce(d.sent_error, d.error), d.reply_status) = {}",
                 self.bind(key.to_ascii_lowercase())
             ),
+            Test::ApiVersion(version) => self.named_like("api_version", version),
+            Test::Address(address) => self.named_like("address", address),
+            Test::Is(Condition::Waiting) => {
+                "d.id IN (SELECT delivery FROM queue UNION SELECT delivery FROM outbox)".into()
+            }
+            Test::Is(Condition::Resent) => "d.sent_tries > 1".into(),
+            Test::Is(Condition::Erased) => format!("d.removal = {}", Removal::Erased.code()),
+            Test::Is(Condition::Pruned) => format!("d.removal = {}", Removal::Pruned.code()),
             Test::Owner(None) => "d.owner IS NULL".into(),
             Test::Owner(Some(name)) => self.named_like("owner", name),
             Test::Batch(batch) => {
@@ -212,17 +221,29 @@ impl Filter<'_> {
 }
 
 impl Store {
-    pub fn count(&self, query: &Query) -> Result<i64> {
+    /// The query as a condition on a table `d`, and its parameters.
+    pub(crate) fn condition(&self, query: &Query) -> Result<(String, Vec<Value>)> {
         let mut filter = Filter { store: self, values: Vec::new() };
-        let condition = if query.0.is_empty() { String::new() } else { format!("WHERE {}", filter.query(query)?) };
-        self.one(&format!("SELECT count(*) FROM delivery d {condition}"), params_from_iter(filter.values))
+        Ok((filter.query(query)?, filter.values))
+    }
+
+    pub fn count(&self, query: &Query) -> Result<i64> {
+        let (condition, values) = self.condition(query)?;
+        let condition = if query.0.is_empty() { String::new() } else { format!("WHERE {condition}") };
+        self.one(&format!("SELECT count(*) FROM delivery d {condition}"), params_from_iter(values))
     }
 
     pub fn count_by_state(&self, query: &Query) -> Result<BTreeMap<State, i64>> {
-        let mut filter = Filter { store: self, values: Vec::new() };
-        let sql = format!("SELECT state, count(*) FROM delivery d WHERE {} GROUP BY 1", filter.query(query)?);
-        let counts = self.all(&sql, params_from_iter(filter.values), |row| Ok((Columns::of(row).word()?, row.get(1)?)));
+        let (condition, values) = self.condition(query)?;
+        let sql = format!("SELECT state, count(*) FROM delivery d WHERE {condition} GROUP BY 1");
+        let counts = self.all(&sql, params_from_iter(values), |row| Ok((Columns::of(row).word()?, row.get(1)?)));
         Ok(counts?.into_iter().collect())
+    }
+
+    pub fn shops_matching(&self, query: &Query) -> Result<Vec<String>> {
+        let (condition, values) = self.condition(query)?;
+        let sql = format!("SELECT text FROM name WHERE id IN (SELECT shop FROM delivery d WHERE {condition})");
+        self.all(&sql, params_from_iter(values), |row| Ok(row.get(0)?))
     }
 
     /// Visits the given columns of each match, in no order.
@@ -232,8 +253,23 @@ impl Store {
         query: &Query,
         visit: impl FnMut(&rusqlite::Row) -> Result<()>,
     ) -> Result<()> {
+        let (condition, values) = self.condition(query)?;
+        self.each(&format!("SELECT {columns} FROM delivery d WHERE {condition}"), params_from_iter(values), visit)
+    }
+
+    /// As [`Self::scan`], straight through a range of numbers in their order.
+    pub(crate) fn scan_range(
+        &self,
+        columns: &str,
+        query: &Query,
+        (first, last): (DeliveryId, DeliveryId),
+        visit: impl FnMut(&rusqlite::Row) -> Result<()>,
+    ) -> Result<()> {
         let mut filter = Filter { store: self, values: Vec::new() };
-        let sql = format!("SELECT {columns} FROM delivery d WHERE {}", filter.query(query)?);
+        let (first, last, condition) = (filter.bind(first), filter.bind(last), filter.query(query)?);
+        let sql = format!(
+            "SELECT {columns} FROM delivery d NOT INDEXED WHERE d.id BETWEEN {first} AND {last} AND {condition} ORDER BY d.id"
+        );
         self.each(&sql, params_from_iter(filter.values), visit)
     }
 

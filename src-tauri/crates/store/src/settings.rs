@@ -1,6 +1,6 @@
 //! A workspace's settings, rule overrides and saved views.
 
-use hookproof_core::rules::Rule;
+use hookproof_core::{rules::Rule, tenant::Guard, time::Timestamp};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use ts_rs::TS;
 
@@ -18,11 +18,14 @@ pub struct Settings {
     pub port: u16,
     /// Headers whose values are stored beyond the built-in list.
     pub kept_headers: Vec<String>,
+    pub guard: Guard,
+    /// After how many days the bodies of deliveries that ended well are pruned.
+    pub retention_days: Option<u32>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { name: None, port: 8787, kept_headers: Vec::new() }
+        Self { name: None, port: 8787, kept_headers: Vec::new(), guard: Guard::default(), retention_days: None }
     }
 }
 
@@ -52,6 +55,15 @@ impl Store {
         self.setting("fixture_folders")
     }
 
+    /// Whether erased bytes may still linger in the files.
+    pub fn is_unshredded(&self) -> Result<bool> {
+        self.setting("unshredded")
+    }
+
+    pub fn last_pruned(&self) -> Result<Timestamp> {
+        self.setting("pruned_at")
+    }
+
     /// Grows whenever keys, rules or settings change, so that a running process can tell when to read them again.
     pub fn epoch(&self) -> Result<i64> {
         self.setting("epoch")
@@ -76,7 +88,7 @@ impl Store {
 }
 
 impl Writer<'_> {
-    fn set(&self, name: &str, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn set(&self, name: &str, value: &impl Serialize) -> Result<()> {
         self.run("INSERT OR REPLACE INTO setting VALUES (?, ?)", [name, &json(value)]).map(drop)
     }
 
@@ -91,6 +103,14 @@ impl Writer<'_> {
 
     pub fn set_fixture_folders(&self, folders: &[String]) -> Result<()> {
         self.set("fixture_folders", &folders)
+    }
+
+    pub fn set_unshredded(&self, unshredded: bool) -> Result<()> {
+        self.set("unshredded", &unshredded)
+    }
+
+    pub fn set_last_pruned(&self, at: Timestamp) -> Result<()> {
+        self.set("pruned_at", &at)
     }
 
     pub fn set_untried_rules(&self, untried: bool) -> Result<()> {

@@ -41,6 +41,23 @@ impl Store {
 }
 
 impl Writer<'_> {
+    pub(crate) fn remove_terms(&self, ids: &[DeliveryId]) -> Result<()> {
+        let sql =
+            "DELETE FROM term WHERE packed BETWEEN ? AND ? AND packed & ? IN (SELECT value & ?3 FROM json_each(?))";
+        for block in ids.chunk_by(|a, b| a >> LOW_BITS == b >> LOW_BITS) {
+            self.run(
+                sql,
+                rusqlite::params![
+                    entry(block[0] & !LOW, 0),
+                    entry(block[0] | LOW, u32::MAX),
+                    LOW,
+                    crate::values::json(&block)
+                ],
+            )?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn add_terms(&self, mut entries: Vec<i64>) -> Result<()> {
         entries.sort_unstable();
         let sql = "INSERT OR IGNORE INTO term SELECT value FROM json_each(?)";

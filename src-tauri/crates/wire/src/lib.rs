@@ -1,5 +1,6 @@
 //! Every connection that Hookproof opens. The calls here block, and decide nothing about what is sent.
 
+pub mod admin;
 mod bullmq;
 pub mod http;
 mod sqs;

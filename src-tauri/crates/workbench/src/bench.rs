@@ -8,7 +8,13 @@ use std::{
     sync::Arc,
 };
 
-use hookproof_core::{DeliveryId, capture::Capture, card::Card, query::Query, time::Timestamp};
+use hookproof_core::{
+    DeliveryId,
+    capture::Capture,
+    card::Card,
+    query::{self, Query},
+    time::Timestamp,
+};
 use hookproof_store::{Store, Writer, audit::Act};
 use parking_lot::Mutex;
 use secrecy::SecretString;
@@ -23,8 +29,9 @@ pub(crate) struct Shared {
     folder: PathBuf,
     idle: Mutex<Vec<Store>>,
     pub context: Mutex<Option<Arc<Context>>>,
-    /// The secrets of the keys that are held until exit, by key id.
-    pub memory: Mutex<HashMap<i64, SecretString>>,
+    /// The secrets that are held until exit, by their places.
+    pub memory: Mutex<HashMap<String, SecretString>>,
+    pub revealed: Mutex<crate::personal::Revealed>,
     /// The last delivery, act and epoch that each batch was reviewed against here.
     pub reviewed: Mutex<HashMap<i64, [i64; 3]>>,
 }
@@ -61,11 +68,22 @@ pub(crate) fn parse_query(text: &str) -> Result<Query> {
     Ok(Query::parse(text, &chrono::Local::now())?)
 }
 
+pub(crate) fn parse_time(text: &str) -> Result<Timestamp> {
+    let unread = || {
+        Error::new(Code::BadInput, format!("“{text}” is not a time."))
+            .then("Write 2h for two hours ago, or 2027-01-02 09:30.")
+    };
+    query::instant(text.trim(), &chrono::Local::now()).ok_or_else(unread)
+}
+
 pub(crate) fn find_card(store: &Store, id: DeliveryId) -> Result<Card> {
     store.card(id)?.ok_or_else(|| Error::not_found("delivery", id))
 }
 
 pub(crate) fn find_capture(store: &Store, card: &Card) -> Result<Capture> {
+    if let Some(removal) = card.removal {
+        return Err(Error::new(Code::Refused, format!("The body of delivery {} has been {removal}.", card.id)));
+    }
     store.capture(card)?.ok_or_else(|| {
         Error::new(Code::Damaged, format!("The stored bytes of delivery {} no longer match their digest.", card.id))
             .then("Run `hookproof check`, and restore the workspace from a backup.")
@@ -123,6 +141,7 @@ impl Workbench {
             idle,
             context: Mutex::default(),
             memory: Mutex::default(),
+            revealed: Mutex::default(),
             reviewed: Mutex::default(),
         })))
     }
@@ -133,6 +152,7 @@ impl Workbench {
 
     pub(crate) fn store(&self) -> Result<Lent<'_>> {
         let idle = self.0.idle.lock().pop();
+        idle.as_ref().map(Store::look_again).transpose()?;
         Ok(Lent { store: Some(idle.map_or_else(|| Store::open(self.folder()), Ok)?), home: &self.0 })
     }
 

@@ -23,6 +23,7 @@ use crate::{
     Result, Workbench,
     bench::{find_capture, find_card},
     context::Context,
+    held::{Baseline, Held},
     list::present,
     replay::advice,
 };
@@ -87,8 +88,10 @@ pub struct CardDetail {
     /// The deliveries of the same event under other webhook ids.
     pub twins: Vec<DeliveryId>,
     pub copies: Option<Copies>,
-    /// The delivery that the ledger held when this one was judged.
-    pub held: Option<Card>,
+    /// What the ledger held when this one was judged.
+    pub held: Option<Baseline>,
+    /// Its personal values are being shown.
+    pub revealed: bool,
     /// The stored bytes no longer match their digest, so headers and body cannot be shown.
     pub damaged: bool,
     pub url: Option<String>,
@@ -186,7 +189,7 @@ impl Workbench {
         let store = self.store()?;
         let mut card = present(&store, find_card(&store, id)?)?;
         let capture = store.capture(&card.card)?;
-        let (damaged, capture) = (capture.is_none(), capture.unwrap_or_default());
+        let (damaged, mut capture) = (capture.is_none() && card.card.removal.is_none(), capture.unwrap_or_default());
         let envelope = Envelope::read(&capture.headers);
         let earlier = Some(&card.card.signature);
         let context = Context::keyless(&store)?;
@@ -197,14 +200,24 @@ impl Workbench {
             findings.push(Finding { flag: Flag::DoubleSubscription, text: text.into() });
             card.card.flags.push(Flag::DoubleSubscription);
         }
-        let held = card.card.version.against.map(|id| find_card(&store, id)).transpose()?;
+        let held = card.card.version.against.map(|id| Held::find(&store, id)).transpose()?;
+        let (revealed, body) = (self.is_revealed(id), capture.body.as_deref().unwrap_or_default());
+        if revealed {
+            card.card.error = capture.error.take();
+        } else {
+            capture
+                .envelope
+                .iter_mut()
+                .flat_map(|layer| &mut layer.fields)
+                .for_each(|(_, text)| *text = context.veil.text(text, body));
+        }
         let origin = store.origin(id)?;
         let (history, notes) = history(&store, &card.card, origin.as_ref())?;
         Ok(CardDetail {
             sentences: Sentences {
                 signature: explain::signature(&card.card, envelope.content_length),
                 dedup: explain::dedup(&card.card).into(),
-                version: explain::version(&card.card, held.as_ref()),
+                version: explain::version(&card.card, held.as_ref().and_then(Held::candidate)),
             },
             strip: strip(&card, &history),
             copies: copies(&store, &card.card)?,
@@ -222,7 +235,8 @@ impl Workbench {
             card,
             findings,
             twins,
-            held,
+            held: held.as_ref().map(Held::baseline),
+            revealed,
             damaged,
             origin,
             history,

@@ -54,7 +54,11 @@ impl Workbench {
         let mut ids = store.ids(&Query::default(), Order::Arrival { after: None })?;
         ids.sort_unstable();
         let reread = |card: Card, capture: Option<Capture>| {
-            (capture.is_some_and(|capture| capture.body.as_deref().map(Digest::of) == card.body_sha256), card)
+            (
+                card.removal.is_some()
+                    || capture.is_some_and(|capture| capture.body.as_deref().map(Digest::of) == card.body_sha256),
+                card,
+            )
         };
         self.reread(&ids, reread, |chunk| {
             report.deliveries += chunk.len() as u64;

@@ -1,18 +1,20 @@
 //! The keys, rules and settings that deliveries are inspected with, as of one epoch of the workspace.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use hookproof_core::{
     capture::Capture,
     card::Card,
     inspect::{Inspection, inspect},
+    personal::Veil,
+    privacy::Tombstone,
     rules::Rules,
     signature::{Key, KeyHome, KeyStatus, Keyring, Signer},
 };
 use hookproof_store::{Store, settings::Settings};
 use secrecy::SecretString;
 
-use crate::{Result, Workbench, demo, keychain};
+use crate::{Result, Workbench, demo, keychain, personal::veil_of};
 
 #[derive(Clone)]
 pub(crate) struct Context {
@@ -22,13 +24,17 @@ pub(crate) struct Context {
     pub unreadable: Vec<(Key, String)>,
     pub rules: Rules,
     pub settings: Settings,
+    pub veil: Veil,
+    /// By shop. Like the keys, they are left out of a keyless context.
+    pub tombstones: HashMap<String, Vec<Tombstone>>,
 }
 
 impl Context {
     /// With no secret in reach, every earlier verdict stands, and the keychain is not asked.
     pub fn keyless(store: &Store) -> Result<Self> {
-        let (keyring, unreadable) = Default::default();
-        Ok(Self { epoch: store.epoch()?, keyring, unreadable, rules: rules_of(store)?, settings: store.settings()? })
+        let (keyring, unreadable, tombstones) = Default::default();
+        let (epoch, rules, settings, veil) = (store.epoch()?, rules_of(store)?, store.settings()?, veil_of(store)?);
+        Ok(Self { epoch, keyring, unreadable, rules, settings, veil, tombstones })
     }
 
     /// Inspects a stored delivery afresh; nothing if its body no longer matches its digest. A verdict of valid stands
@@ -36,6 +42,7 @@ impl Context {
     pub fn inspect_again(&self, card: &Card, capture: &Capture) -> Option<Inspection> {
         let mut inspection = inspect(capture, &self.keyring, &self.rules, card.archived_at, Some(&card.signature));
         inspection.card.id = card.id;
+        inspection.card.error.clone_from(&card.error);
         (inspection.card.body_sha256 == card.body_sha256).then_some(inspection)
     }
 
@@ -57,7 +64,9 @@ impl Context {
 }
 
 pub(crate) fn rules_of(store: &Store) -> Result<Rules> {
-    Ok(Rules::shipped().with(store.rule_overrides()?))
+    let mut rules = Rules::shipped().with(store.rule_overrides()?);
+    rules.guard = store.settings()?.guard;
+    Ok(rules)
 }
 
 impl Workbench {
@@ -70,12 +79,13 @@ impl Workbench {
         }
         let (mut keyring, mut unreadable) = (Keyring::default(), Vec::new());
         for key in store.keys()? {
-            match self.secret(&key) {
+            match self.secret(key.home, &key.place) {
                 Ok(secret) => keyring.0.push((key, Signer::new(secret))),
                 Err(why) => unreadable.push((key, why)),
             }
         }
-        let context = Context { epoch, keyring, unreadable, ..Context::keyless(store)? };
+        let context =
+            Context { epoch, keyring, unreadable, tombstones: store.tombstones()?, ..Context::keyless(store)? };
         Ok(cached.insert(Arc::new(context)).clone())
     }
 
@@ -87,14 +97,12 @@ impl Workbench {
         self.context(store)
     }
 
-    fn secret(&self, key: &Key) -> Result<SecretString, String> {
-        match key.home {
-            KeyHome::Keychain => {
-                keychain::get(&key.place).map_err(|error| lower_first(error.message.trim_end_matches('.')))
-            }
-            KeyHome::Environment => secret_in(&key.place).ok_or_else(|| format!("{} is not set here", key.place)),
+    pub(crate) fn secret(&self, home: KeyHome, place: &str) -> Result<SecretString, String> {
+        match home {
+            KeyHome::Keychain => keychain::get(place).map_err(|error| lower_first(error.message.trim_end_matches('.'))),
+            KeyHome::Environment => secret_in(place).ok_or_else(|| format!("{place} is not set here")),
             KeyHome::Memory => {
-                self.0.memory.lock().get(&key.id).cloned().ok_or_else(|| "another process held it in memory".into())
+                self.0.memory.lock().get(place).cloned().ok_or_else(|| "another process held it in memory".into())
             }
             KeyHome::Demo => Ok(demo::SECRET.into()),
         }

@@ -8,13 +8,14 @@ use hookproof_core::{
     inspect::{Inspection, inspect},
     judge::{self, Attempt},
     payload::Payload,
+    privacy::{Removal, is_buried},
     query::{Query, Term, Test},
     signature::Verdict,
     state::State,
 };
 use hookproof_store::{Lane, Order, Store, Writer, ledger::Posting, pack};
 
-use crate::{Job, Phase, Result, Workbench, bench::now, context::Context};
+use crate::{Job, Phase, Result, Workbench, bench::now, context::Context, privacy::close_if_erased, retention::upkeep};
 
 /// Held while the imported lane is being filled or judged, so that nothing judges half an import.
 pub const IMPORT_LOCK: &str = "import.lock";
@@ -29,7 +30,20 @@ pub struct Prepared {
 impl Prepared {
     pub fn new(capture: &mut Capture, context: &Context) -> Self {
         capture.drop_credentials(&context.settings.kept_headers, &context.keyring);
-        let inspection = inspect(capture, &context.keyring, &context.rules, now(), None);
+        let mut inspection = inspect(capture, &context.keyring, &context.rules, now(), None);
+        let card = &mut inspection.card;
+        if card
+            .shop
+            .as_ref()
+            .and_then(|shop| context.tombstones.get(shop))
+            .is_some_and(|earlier| is_buried(card, capture, earlier))
+        {
+            (card.label, card.reference, card.error, card.removal) = (None, None, None, Some(Removal::Erased));
+            (inspection.email, inspection.address) = (None, None);
+            return Self { inspection, packed: Vec::new(), epoch: context.epoch };
+        }
+        card.error =
+            card.error.as_ref().map(|error| context.veil.text(error, capture.body.as_deref().unwrap_or_default()));
         Self { inspection, packed: pack::pack(capture), epoch: context.epoch }
     }
 }
@@ -77,6 +91,7 @@ impl Workbench {
         let store = self.store()?;
         drain(&store, Lane::Imported, job)?;
         drain(&store, Lane::Live, job)?;
+        upkeep(&store);
         let (mut untried, untried_rules) = (store.untried_keys()?, store.has_untried_rules()?);
         if untried.is_empty() && !untried_rules {
             return Ok(0);
@@ -155,9 +170,10 @@ pub fn judge_next(store: &Store, lane: Lane, limit: u32) -> Result<Vec<Card>> {
             let pending = card.state;
             judge::judge(card, Attempt::AsCaptured, &mut ledger)?;
             writer.record_judgement(card, pending, at)?;
-            if card.signature.verdict.is_trusted() {
+            if card.is_genuine() {
                 ledger.file(card)?;
             }
+            close_if_erased(writer, card)?;
             if judge::resolves_copies(card) {
                 for mut copy in writer.failed_copies(card)? {
                     writer.move_card(&mut copy, State::Resolved, at, &format!("delivery {} succeeded", card.id))?;

@@ -19,6 +19,8 @@ hookproof_core::words! {
         Replaying = 4 "replaying",
         Checking = 5 "checking",
  Sending = 6 "sending",
+        Reconciling = 7 "reconciling",
+        Searching = 8 "searching",
     }
 }
 

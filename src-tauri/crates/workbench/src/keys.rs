@@ -103,32 +103,21 @@ impl Workbench {
         let store = self.store()?;
         // A key that was held in memory by a process that has since died gives up its label.
         let forgotten = match find_key(&store, &label) {
-            Ok(key) if key.home == KeyHome::Memory && !self.0.memory.lock().contains_key(&key.id) => Some(key.id),
+            Ok(key) if key.home == KeyHome::Memory && !self.0.memory.lock().contains_key(&key.place) => Some(key.id),
             Ok(_) => {
                 return Err(Error::new(Code::Refused, format!("There is already a key “{label}”."))
                     .then("Choose another label, or remove that key first."));
             }
             Err(_) => None,
         };
-        let (home, place, held) = match secret {
-            Secret::Environment(variable) => (KeyHome::Environment, variable_name(variable.trim())?, None),
-            Secret::Memory(secret) => (KeyHome::Memory, String::new(), Some(pasted(&secret)?)),
-            Secret::Demo => (KeyHome::Demo, String::new(), None),
-            Secret::Keychain(secret) => {
-                let entry = format!("{label} ({})", uuid::Uuid::new_v4());
-                keychain::put(&entry, &pasted(&secret)?)?;
-                (KeyHome::Keychain, entry, None)
-            }
-        };
+        let (home, place) = self.keep_secret(&label, secret)?;
         let key = Key { id: 0, label, status: KeyStatus::Live, home, place, shops, added_at: now() };
         let added = store.write(|writer| {
             forgotten.map(|id| writer.remove_key(id)).transpose()?;
             log(writer, "key.add", format!("key “{}”, kept in {home}", key.label), None)?;
-            let id = writer.add_key(&key)?;
-            self.0.memory.lock().extend(held.map(|secret| (id, secret)));
-            Ok(id)
+            Ok(writer.add_key(&key)?)
         });
-        let id = added.or_else(|error: Error| self.forget_secret(&key).and(Err(error)))?;
+        let id = added.or_else(|error: Error| self.forget_secret(key.home, &key.place).and(Err(error)))?;
         let judged_again = self.catch_up(job)?;
         let line = self.keys()?.into_iter().find(|line| line.key.id == id);
         Ok(AddedKey { line: line.ok_or_else(|| Error::not_found("key", &key.label))?, judged_again })
@@ -152,7 +141,7 @@ impl Workbench {
     pub fn remove_key(&self, label: &str) -> Result<Key> {
         let store = self.store()?;
         let key = find_key(&store, label)?;
-        self.forget_secret(&key)?;
+        self.forget_secret(key.home, &key.place)?;
         store.write(|writer| {
             writer.remove_key(key.id)?;
             log(writer, "key.remove", format!("key “{label}”"), None)
@@ -163,11 +152,37 @@ impl Workbench {
     /// Takes the keys that this process holds in memory off the register. Call it before exit.
     pub fn forget_held_keys(&self) -> Result<()> {
         let held = std::mem::take(&mut *self.0.memory.lock());
-        held.keys().try_for_each(|id| Ok(self.store()?.write(|writer| writer.remove_key(*id))?))
+        if held.is_empty() {
+            return Ok(());
+        }
+        self.store()?.write(|writer| {
+            let (keys, shops) = (writer.keys()?, writer.connections()?);
+            keys.iter().filter(|key| held.contains_key(&key.place)).try_for_each(|key| writer.remove_key(key.id))?;
+            Ok(shops
+                .iter()
+                .filter(|shop| held.contains_key(&shop.place))
+                .try_for_each(|shop| writer.remove_connection(&shop.shop))?)
+        })
     }
 
-    fn forget_secret(&self, key: &Key) -> Result<()> {
-        self.0.memory.lock().remove(&key.id);
-        if key.home == KeyHome::Keychain && keychain::is_available() { keychain::delete(&key.place) } else { Ok(()) }
+    /// Puts a secret where it is to be kept, and says where that is.
+    pub(crate) fn keep_secret(&self, label: &str, secret: Secret) -> Result<(KeyHome, String)> {
+        let entry = format!("{label} ({})", uuid::Uuid::new_v4());
+        Ok(match secret {
+            Secret::Environment(variable) => (KeyHome::Environment, variable_name(variable.trim())?),
+            Secret::Demo => (KeyHome::Demo, String::new()),
+            Secret::Keychain(secret) => {
+                keychain::put(&entry, &pasted(&secret)?).map(|()| (KeyHome::Keychain, entry))?
+            }
+            Secret::Memory(secret) => {
+                self.0.memory.lock().insert(entry.clone(), pasted(&secret)?);
+                (KeyHome::Memory, entry)
+            }
+        })
+    }
+
+    pub(crate) fn forget_secret(&self, home: KeyHome, place: &str) -> Result<()> {
+        self.0.memory.lock().remove(place);
+        if home == KeyHome::Keychain && keychain::is_available() { keychain::delete(place) } else { Ok(()) }
     }
 }

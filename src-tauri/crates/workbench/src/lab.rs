@@ -53,6 +53,8 @@ pub struct Experiment {
     /// Secrets given on the spot, exactly as typed, with their labels. They are not kept.
     pub keys: Vec<(String, SecretString)>,
     pub app_digest: Option<String>,
+    /// Show personal values in the differences.
+    pub reveal: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -122,19 +124,27 @@ fn examine(
     keys: &[LabKey],
     app_digest: Option<&str>,
     key_order: &KeyOrder,
-    allowance: Duration,
+    (allowance, veiled): (Duration, bool),
     job: &Job,
 ) -> Diagnosis {
     let megabytes = capture.body.as_ref().map_or(0, Vec::len) as f32 / 1e6;
     let (start, limit) = (Instant::now(), (allowance + Duration::from_secs(2).mul_f32(megabytes)).min(LONGEST));
     let spent = || if job.is_cancelled() { 1.0 } else { start.elapsed().div_duration_f32(limit) };
-    diagnose(&Case { capture, keys, app_digest, key_order, with_differences: allowance == ONE_BY_ONE, spent: &spent })
+    diagnose(&Case {
+        capture,
+        keys,
+        app_digest,
+        key_order,
+        with_differences: allowance == ONE_BY_ONE,
+        veiled,
+        spent: &spent,
+    })
 }
 
 /// What the lab can prove of a stored delivery with the workspace's keys.
 pub(crate) fn prove(store: &Store, keyring: &Keyring, card: &Card, capture: &Capture, job: &Job) -> Result<Diagnosis> {
     let (keys, order) = (keys_for(capture, Some(card), &[], keyring), key_order(store, card.topic.clone())?);
-    Ok(examine(capture, &keys, None, &order, ONE_BY_ONE, job))
+    Ok(examine(capture, &keys, None, &order, (ONE_BY_ONE, true), job))
 }
 
 /// The first delivery of a source that does not verify as it is, or else its first.
@@ -200,7 +210,11 @@ pub fn run(bench: Option<&Workbench>, experiment: Experiment, keep: bool, job: &
     let topic = Envelope::read(&capture.headers).full_topic();
     let order = store.as_ref().map(|store| key_order(store, topic)).transpose()?.unwrap_or_default();
     let app_digest = experiment.app_digest.as_deref().filter(|digest| !digest.trim().is_empty());
-    let mut diagnosis = examine(&capture, &keys_of(&capture, card.as_ref()), app_digest, &order, ONE_BY_ONE, job);
+    if let Some((bench, card)) = bench.zip(card.as_ref()).filter(|_| experiment.reveal) {
+        bench.reveal(&[card.id])?;
+    }
+    let mut diagnosis =
+        examine(&capture, &keys_of(&capture, card.as_ref()), app_digest, &order, (ONE_BY_ONE, !experiment.reveal), job);
     job.go_on()?;
     if diagnosis.original.is_none() {
         let untried = context.iter().flat_map(|context| &context.unreadable);
@@ -275,7 +289,7 @@ impl Workbench {
         let examine = |card: Card, capture: Option<Capture>| {
             let capture = capture.filter(|_| !job.is_cancelled())?;
             let keys = keys_for(&capture, Some(&card), &[], &context.keyring);
-            let diagnosis = examine(&capture, &keys, None, &orders[&card.topic], IN_BULK, job);
+            let diagnosis = examine(&capture, &keys, None, &orders[&card.topic], (IN_BULK, true), job);
             let done = done.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             if done.is_multiple_of(32) {
                 job.report(Phase::Verifying, done, Some(ids.len() as u64));

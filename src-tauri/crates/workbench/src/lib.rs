@@ -1,6 +1,7 @@
 //! Each operation of Hookproof, written once as a method of [`Workbench`]. The window and the command line only
 //! translate arguments and results.
 
+pub mod backup;
 pub mod batch;
 mod bench;
 pub mod bodies;
@@ -12,7 +13,10 @@ pub mod desk;
 pub mod drill;
 mod error;
 pub mod fixtures;
+pub mod guard;
 pub mod handler;
+pub mod health;
+pub mod held;
 pub mod import;
 mod intake;
 mod job;
@@ -21,12 +25,19 @@ pub mod keys;
 pub mod lab;
 pub mod list;
 pub mod listen;
+pub mod outage;
+mod personal;
 mod pipeline;
+pub mod privacy;
 mod pull;
+pub mod reconcile;
 pub mod replay;
+pub mod retention;
 pub mod rules;
 mod send;
 mod settings;
+pub mod shops;
+pub mod subscriptions;
 pub mod timeline;
 mod vouch;
 
@@ -36,7 +47,10 @@ pub use hookproof_formats::{Columns, Role, Source, parcel::Packing, read_text};
 pub use hookproof_store::{
     audit::Act,
     batches::{Approval, Batch, ItemStatus},
+    erasure::{Copy, Fulfilment},
     ledger::LedgerObject,
+    reconciling::{Connection, Gap, Reconciliation},
+    registers::Outage,
     runs::Run,
     sending::{Pause, PauseField},
     settings::{Settings, View},

@@ -3,10 +3,10 @@
 use std::{sync::mpsc, thread};
 
 use hookproof_core::{DeliveryId, capture::Capture, card::Card};
-use hookproof_store::pack;
+use hookproof_store::{Store, pack};
 use rayon::prelude::*;
 
-use crate::{Result, Workbench, bench::find_card};
+use crate::{Job, Result, Workbench, bench::find_card};
 
 /// A chunk ends at whichever of these comes first, which bounds both memory and the time a write lock is held.
 pub const CHUNK_ITEMS: usize = 4096;
@@ -27,6 +27,18 @@ pub fn overlap<Chunk: Send>(
 }
 
 impl Workbench {
+    /// Splits a range of deliveries' numbers over the cores, each with a connection of its own.
+    pub(crate) fn in_parts<T: Send>(
+        &self,
+        (first, last): (DeliveryId, DeliveryId),
+        job: &Job,
+        work: impl Fn(&Store, (DeliveryId, DeliveryId)) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let size = ((last - first) / rayon::current_num_threads() as i64 + 1).max(CHUNK_ITEMS as i64);
+        let starts: Vec<_> = (first..=last).step_by(size as usize).collect();
+        starts.into_par_iter().map(|start| work(&*self.store_for(job)?, (start, last.min(start + size - 1)))).collect()
+    }
+
     /// Reads stored deliveries back, gives each to `work` on any core, and the results to `consume` in order.
     /// `work` gets no capture for a frame that is damaged, and must check the body's digest itself.
     pub(crate) fn reread<T: Send>(

@@ -30,8 +30,11 @@ impl Workbench {
             return Err(Error::new(Code::Refused, format!("{name} carries a secret, so its value is never stored.")));
         }
         self.store()?.write(|writer| {
-            if writer.settings()? != settings {
-                log(writer, "settings.save", serde_json::json!(settings).to_string(), None)?;
+            // These have operations of their own, with checks and a preview.
+            let earlier = writer.settings()?;
+            let settings = Settings { guard: earlier.guard.clone(), retention_days: earlier.retention_days, ..settings };
+            if earlier != settings {
+                log(writer, "settings.save", serde_json::json!({ "name": settings.name, "port": settings.port, "kept_headers": settings.kept_headers }).to_string(), None)?;
                 writer.save_settings(&settings)?;
             }
             Ok(settings)

@@ -15,7 +15,7 @@ use hookproof_store::ledger::LedgerObject;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Result, Workbench, bench::find_card, bodies::gist};
+use crate::{Result, Workbench, bench::find_card, bodies::gist, held::Held};
 
 const ENTRIES: u32 = 200;
 
@@ -69,7 +69,7 @@ impl Workbench {
                 arrival: *arrival,
                 overtaken: !is_repeat && cards[index..].iter().any(|(_, other)| other < arrival),
                 late: lag.filter(|lag| *lag >= MINUTE).map(time::span),
-                change: gist(&store, before, card),
+                change: gist(&store, before.map(|before| Held::of(before.clone())).as_ref(), card),
             });
         }
         Ok(Some(Timeline {

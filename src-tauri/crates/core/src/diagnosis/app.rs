@@ -135,6 +135,7 @@ pub fn explain(text: &str, known: &Known, case: &Case) -> AppDigest {
             recipes.push(recipe);
         }
     }
-    let differences = (hashed != known.body && hashed != known.held).then(|| excerpts::between(&hashed, known.body));
+    let differences =
+        (hashed != known.body && hashed != known.held).then(|| excerpts::between(&hashed, known.body, case.veiled));
     AppDigest { explained: true, recipes, differences }
 }

@@ -110,8 +110,15 @@ fn pieces(bytes: &[u8], marked: &[Range<usize>], bounds: Range<usize>) -> Vec<Pi
     pieces
 }
 
-pub fn between(held: &[u8], signed: &[u8]) -> Differences {
+pub fn between(held: &[u8], signed: &[u8], veiled: bool) -> Differences {
     let hunks = hunks(held, signed);
+    let shown = |bytes: &[u8], side: fn(&Hunk) -> &Range<usize>| {
+        let differs = |at| {
+            hunks.get(hunks.partition_point(|hunk| side(hunk).end <= at)).is_some_and(|hunk| side(hunk).contains(&at))
+        };
+        if veiled { crate::personal::blanked(bytes, differs) } else { bytes.to_vec() }
+    };
+    let (held, signed) = (&shown(held, |hunk| &hunk.0), &shown(signed, |hunk| &hunk.1));
     let (mut excerpts, mut start) = (Vec::new(), 0);
     while start < hunks.len() && excerpts.len() < EXCERPTS_LISTED {
         let first = &hunks[start];

@@ -67,6 +67,8 @@ pub struct Case<'a> {
     pub key_order: &'a KeyOrder,
     /// Whether to work out each byte that differs, which takes longer than the proof.
     pub with_differences: bool,
+    /// Whether to blank personal values in those.
+    pub veiled: bool,
     /// How much of the allowed effort is spent, from 0 to 1. The search ends at 1.
     pub spent: &'a (dyn Fn() -> f32 + Sync),
 }
@@ -229,7 +231,7 @@ pub fn diagnose(case: &Case) -> Diagnosis {
         diagnosis.original_sha256 = Some(Digest::of(&found.bytes));
         diagnosis.keepable = found.bytes != held || !header_faults.is_empty();
         diagnosis.differences =
-            (case.with_differences && found.bytes != held).then(|| excerpts::between(held, &found.bytes));
+            (case.with_differences && found.bytes != held).then(|| excerpts::between(held, &found.bytes, case.veiled));
         diagnosis.original = Some(Original {
             body: found.bytes.clone(),
             signature: BASE64_STANDARD.encode(tag),

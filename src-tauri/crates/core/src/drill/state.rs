@@ -12,8 +12,8 @@ use crate::{
     time::{SECOND, Timestamp},
 };
 
-/// A whole number below this may be a count.
-const LARGEST_COUNT: i64 = 1_000_000;
+/// A number below this may be a count or a sum of money. Above it are ids and times.
+const LARGEST_AMOUNT: f64 = 1e9;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Leaf {
@@ -24,8 +24,10 @@ struct Leaf {
 }
 
 impl Leaf {
-    fn count(&self) -> Option<i64> {
-        self.value.parse().ok().filter(|count| self.is_number && (0..LARGEST_COUNT).contains(count))
+    /// In hundredths.
+    fn amount(&self) -> Option<i64> {
+        let amount = self.value.parse::<f64>().ok().filter(|_| self.is_number || self.value.contains('.'))?;
+        (0.0..LARGEST_AMOUNT).contains(&amount).then(|| (amount * 100.0).round() as i64)
     }
 
     fn instant(&self) -> Option<Timestamp> {
@@ -41,25 +43,26 @@ impl Leaf {
 pub struct Leaves(BTreeMap<Leaf, i64>);
 
 impl Leaves {
-    pub fn of(state: Json) -> Self {
+    /// A field that is named after one of `shops` is data, as one named after an id is.
+    pub fn of(state: Json, shops: &[&str]) -> Self {
         let mut leaves = Self::default();
-        leaves.add(String::new(), String::new(), state, 0);
+        leaves.add(Default::default(), state, shops, 0);
         leaves
     }
 
-    fn add(&mut self, slot: String, path: String, value: Json, depth: usize) {
+    fn add(&mut self, (slot, path): (String, String), value: Json, shops: &[&str], depth: usize) {
         if let Some(fields) = value.fields().filter(|_| depth < DEPTH_LIMIT) {
             for (name, value) in fields.0 {
-                let is_data = name.contains('.') || name.bytes().filter(u8::is_ascii_digit).count() > 3;
-                self.add(
-                    format!("{slot}.{}", if is_data { "*" } else { &name }),
-                    format!("{path}.{name}"),
-                    value,
-                    depth + 1,
-                );
+                let is_data = name.contains('.')
+                    || name.bytes().filter(u8::is_ascii_digit).count() > 3
+                    || shops.iter().any(|shop| name == *shop);
+                let place = (format!("{slot}.{}", if is_data { "*" } else { &name }), format!("{path}.{name}"));
+                self.add(place, value, shops, depth + 1);
             }
         } else if let Some(items) = value.items().filter(|_| depth < DEPTH_LIMIT) {
-            items.into_iter().for_each(|item| self.add(format!("{slot}[]"), format!("{path}[]"), item, depth + 1));
+            items
+                .into_iter()
+                .for_each(|item| self.add((format!("{slot}[]"), format!("{path}[]")), item, shops, depth + 1));
         } else {
             let (is_number, value) = (
                 value.string().is_none() && value.scalar().is_some(),
@@ -81,6 +84,12 @@ impl Leaves {
         self.0.is_empty()
     }
 
+    /// Whether something new has this id in its name or its value.
+    pub fn names(&self, id: u64) -> bool {
+        let id = id.to_string();
+        self.come().any(|leaf| leaf.path.contains(&id) || leaf.value.contains(&id))
+    }
+
     /// Keeps the leaves whose paths `is_wanted` takes.
     pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
         self.0.retain(|leaf, _| is_wanted(&leaf.slot.replace("[]", ".*")));
@@ -89,7 +98,11 @@ impl Leaves {
     /// For a difference that no delivery made: the slots to pay no heed to. One that holds a drill's own data is not
     /// among them, since that is work that came late.
     pub fn restless_slots(&self) -> BTreeSet<String> {
-        if self.0.keys().any(|leaf| leaf.value.contains("drill-")) { BTreeSet::new() } else { self.slots() }
+        if self.0.keys().any(|leaf| leaf.value.contains("drill") || leaf.path.contains("drill")) {
+            BTreeSet::new()
+        } else {
+            self.slots()
+        }
     }
 
     pub fn slots(&self) -> BTreeSet<String> {
@@ -104,12 +117,12 @@ impl Leaves {
         self.0.iter().filter(|(_, times)| **times < 0).map(|(leaf, _)| leaf)
     }
 
-    /// By how many leaves each slot has grown, and by how much the counts in it have.
+    /// By how many leaves each slot has grown, and by how much the amounts in it have.
     fn growth(&self) -> BTreeMap<&str, [i64; 2]> {
         let mut growth = BTreeMap::<&str, [i64; 2]>::new();
         for (leaf, times) in &self.0 {
             let [leaves, sum] = growth.entry(&leaf.slot).or_default();
-            (*leaves, *sum) = (*leaves + times, *sum + times * leaf.count().unwrap_or(0));
+            (*leaves, *sum) = (*leaves + times, *sum + times * leaf.amount().unwrap_or(0));
         }
         growth
     }
@@ -141,9 +154,9 @@ impl Leaves {
 }
 
 /// What handling one new object does to the state.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Footprint {
-    /// Each slot that grows alike every time: in leaves (0) or in the sum of its counts (1), and by how much.
+    /// Each slot that grows alike every time: in leaves (0) or in the sum of its amounts (1), and by how much.
     grows: Vec<(String, usize, i64)>,
     /// The slots that every delivery writes over, such as `last_order`.
     shared: BTreeSet<String>,
@@ -153,8 +166,8 @@ pub struct Footprint {
 #[derive(Debug, PartialEq)]
 pub struct Oddity {
     pub slot: String,
-    pub by: i64,
-    pub usually: i64,
+    pub by: f64,
+    pub usually: f64,
 }
 
 impl Footprint {
@@ -173,7 +186,8 @@ impl Footprint {
         let growth = change.growth();
         self.grows.iter().find_map(|(slot, way, each)| {
             let (by, usually) = (growth.get(slot.as_str()).map_or(0, |growth| growth[*way]), each * times);
-            is_odd(&by, &usually).then(|| Oddity { slot: slot.trim_start_matches('.').into(), by, usually })
+            let [shown, due] = [by, usually].map(|number| number as f64 / [1.0, 100.0][*way]);
+            is_odd(&by, &usually).then(|| Oddity { slot: slot.trim_start_matches('.').into(), by: shown, usually: due })
         })
     }
 
@@ -185,6 +199,16 @@ impl Footprint {
     /// Where less happened than `objects` new ones account for.
     pub fn shortfall(&self, change: &Leaves, objects: i64) -> Option<Oddity> {
         self.find(change, objects, i64::lt)
+    }
+
+    /// Forgets the slots that an ordinary delivery no longer grows, such as a list of the last twenty.
+    pub fn narrow(&mut self, ordinary: &Leaves) {
+        let growth = ordinary.growth();
+        self.grows.retain(|(slot, way, each)| growth.get(slot.as_str()).is_some_and(|growth| growth[*way] >= *each));
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.grows == other.grows
     }
 
     /// Of these slots, those that each object has its own of.
@@ -205,7 +229,7 @@ impl Footprint {
                 || (self.grows.iter().any(|(slot, ..)| *slot == leaf.slot) && after_delete[&*leaf.slot][0] > 0);
             let says_so = leaf.slot.to_ascii_lowercase().contains("delet");
             !is_bookkeeping
-                && (says_so || (leaf.count().is_none() && leaf.instant().is_none() && leaf.value.len() < 12))
+                && (says_so || (leaf.amount().is_none() && leaf.instant().is_none() && leaf.value.len() < 12))
         };
         let marks: Vec<_> = deletion.come().filter(is_mark).collect();
         let refilled =

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Personal, Span, scan};
-use crate::{digest::Digest, envelope::shop_handle};
+use crate::{digest::Digest, envelope::shop_handle, signature::Keyring};
 
 /// These name goods, which an app looks up, so they stay unless they hold a word of someone's name.
 const CATALOGUE: &[&str] = &["sku", "handle"];
+const MARKUP: &[&str] = &["<![CDATA[", "&amp;", "&lt;", "&gt;", "&quot;", "&apos;"];
 const EXAMPLE_LIMIT: usize = 60;
 
 /// What is left as it is. Tokens and links never are.
@@ -36,6 +37,8 @@ pub struct Masker {
     /// Whoever has the fixtures does not have this, so no guess at a value can be checked.
     salt: Digest,
     masking: Masking,
+    /// Whose secrets are masked wherever they are quoted.
+    keys: Keyring,
     words: HashMap<String, Vec<char>>,
     taken: HashSet<Vec<char>>,
     names: HashSet<String>,
@@ -60,6 +63,9 @@ fn units(mut raw: &[u8]) -> Vec<Unit<'_>> {
                 (letter.unwrap_or(' '), 6 * letter.map_or(1, char::len_utf16))
             }
             (_, Some('\\')) if raw.get(1).is_some_and(|next| b"\"\\/bfnrt".contains(next)) => (' ', 2),
+            (_, Some('&' | '<')) => {
+                (' ', MARKUP.iter().find(|markup| raw.starts_with(markup.as_bytes())).map_or(1, |markup| markup.len()))
+            }
             (_, Some(letter)) => (letter, letter.len_utf8()),
             (_, None) => ('é', 1),
         };
@@ -103,16 +109,20 @@ fn stand_in(letter: char, place: usize, chance: u8) -> char {
 }
 
 impl Masker {
-    pub fn new(salt: Digest, masking: Masking) -> Self {
+    pub fn new(salt: Digest, masking: Masking, keys: Keyring) -> Self {
         let (words, taken, names, fields) = Default::default();
-        Self { salt, masking, words, taken, names, fields }
+        Self { salt, masking, keys, words, taken, names, fields }
     }
 
     /// Notes the names in a body. Call it for all of a set's bodies before any is masked.
     pub fn learn(&mut self, body: &[u8]) {
         scan(body, |span| {
-            if matches!(span.kind, Some(Personal::Name | Personal::Email | Personal::Phone)) {
-                self.names.extend(words_of(span.text.split('@').next().unwrap_or_default()));
+            let (kind, text) = (span.kind(), span.text.split('@').next().unwrap_or_default());
+            // A metaobject's handle is made from one of its fields.
+            let is_field = kind == Some(Personal::Note) && span.path.contains(&"fields");
+            if is_field || matches!(kind, Some(Personal::Name | Personal::Email | Personal::Phone)) {
+                self.names
+                    .extend(words_of(text).filter(|word| kind == Some(Personal::Name) || word.chars().count() > 2));
             }
         });
     }
@@ -211,17 +221,19 @@ impl Masker {
     fn kind_to_mask(&self, span: &Span, field: &str) -> Option<Personal> {
         let name = span.path.last().copied().unwrap_or_default();
         let is_named = !span.is_number && words_of(&span.text).any(|word| self.names.contains(&word));
-        match span.kind {
-            Some(Personal::Token | Personal::Link) => span.kind,
-            Some(Personal::Shop) => span.kind.filter(|_| !self.masking.keep_shop),
-            _ if crate::scrub::text(&span.text) != span.text => Some(Personal::Token),
+        match span.kind() {
+            Some(Personal::Token | Personal::Link) => span.kind(),
+            Some(Personal::Shop) => span.kind().filter(|_| !self.masking.keep_shop),
+            _ if crate::scrub::text(&span.text) != span.text || self.keys.is_quoted_in(&span.text) => {
+                Some(Personal::Token)
+            }
             _ if self.masking.keep_personal
                 || self.masking.keep_fields.iter().any(|kept| kept == name || kept == field) =>
             {
                 None
             }
             Some(Personal::Text) if CATALOGUE.contains(&name) && !is_named => None,
-            None if field == "name" && is_named => Some(Personal::Name),
+            None if is_named && (field == "name" || name.ends_with("reason")) => Some(Personal::Name),
             kind => kind,
         }
     }
@@ -238,7 +250,7 @@ impl Masker {
                 Some(kind) => self.write(kind, &span, raw, &mut out),
                 None => out.extend_from_slice(raw),
             }
-            if counted && (kind.is_some() || span.kind.is_some()) {
+            if counted && (kind.is_some() || span.kind().is_some()) {
                 let example = || (0, String::from_utf8_lossy(&out[start..]).chars().take(EXAMPLE_LIMIT).collect());
                 self.fields.entry((field, kind)).or_insert_with(example).0 += 1;
             }
@@ -261,5 +273,5 @@ impl Masker {
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = String> {
-    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| word.chars().count() > 2).map(str::to_lowercase)
+    crate::privacy::words_in(text).filter(|word| word.chars().count() > 1)
 }

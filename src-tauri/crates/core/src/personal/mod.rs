@@ -63,8 +63,16 @@ const NAME: &[&str] = &[
 const PEOPLE: &[&str] =
     &["customer", "user", "staff", "staff_member", "author", "contact", "recipient", "buyer", "owner"];
 const PLACES: &[&str] = &["address", "addresses", "destination", "coordinates"];
-const TYPED: &[&str] =
-    &["note_attributes", "properties", "attributes", "custom_attributes", "metafields", "metafield", "receipt"];
+const TYPED: &[&str] = &[
+    "note_attributes",
+    "properties",
+    "attributes",
+    "custom_attributes",
+    "metafields",
+    "metafield",
+    "receipt",
+    "fields",
+];
 const NOTE: &[&str] = &[
     "note",
     "notes",
@@ -73,7 +81,11 @@ const NOTE: &[&str] = &[
     "birthday",
     "birth",
     "dob",
+    "born_on",
+    "ssn",
     "tax_id",
+    "national_id",
+    "passport_id",
     "credit_card_number",
     "credit_card_bin",
     "tracking_number",
@@ -118,6 +130,8 @@ const ENUMS: &[&str] = &[
     "timezone",
     "version",
     "behavior",
+    "scopes",
+    "exemptions",
 ];
 const AMOUNTS: &[&str] = &[
     "id",
@@ -159,27 +173,71 @@ pub fn is_enum(name: &str, value: &str) -> bool {
 static EMAIL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\w.+%-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}").expect("the pattern is valid"));
 
+/// In lower case.
+pub fn emails_in(text: &str) -> impl Iterator<Item = String> {
+    EMAIL
+        .find_iter(if text.contains(['@', '%']) { text } else { "" })
+        .map(|found| found.as_str().to_lowercase().replace("%40", "@"))
+}
+
+/// The body at the same length, with a `*` for each letter and digit of a personal value. Escapes stay, and so does
+/// each wide character at a place that `is_evidence` names.
+pub fn blanked(body: &[u8], is_evidence: impl Fn(usize) -> bool) -> Vec<u8> {
+    let mut blank = body.to_vec();
+    scan(body, |span| {
+        let (mut escape_ends, is_hidden) = (0, span.hidden_as().is_some());
+        for at in span.range.clone().filter(|_| is_hidden) {
+            match body[at] {
+                b'\\' if at >= escape_ends => escape_ends = at + if body.get(at + 1) == Some(&b'u') { 6 } else { 2 },
+                byte if byte.is_ascii() && (at < escape_ends || !byte.is_ascii_alphanumeric()) => {}
+                byte if byte.is_ascii() || !is_evidence(at) => blank[at] = b'*',
+                _ => {}
+            }
+        }
+    });
+    blank
+}
+
+impl Span<'_> {
+    /// Its kind, if a reader is kept from seeing it.
+    fn hidden_as(&self) -> Option<Personal> {
+        self.kind().filter(|kind| match kind {
+            Personal::Link => crate::scrub::url(&self.text) != self.text || EMAIL.is_match(&self.text),
+            kind => *kind < Personal::Link,
+        })
+    }
+}
+
 /// `path` has the names of the fields that lead to a value, which is a number's digits or a string's text.
 pub fn classify(path: &[&str], value: &str, is_number: bool) -> Option<Personal> {
     let name_at = |back: usize| path.len().checked_sub(back).map_or(Cow::from(""), |place| plain_name(path[place]));
     let (name, parent) = (name_at(1), name_at(2));
     let is_decimal = || value.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    let is_id = is_among(&name, &["id", "ids"]) && name != "tax_id" && is_decimal();
+    let is_typed = || (2..=path.len()).any(|back| is_among(&name_at(back), TYPED));
+    let is_id = is_among(&name, &["id", "ids"]) && is_decimal();
     let is_gid = split_gid(value).is_some_and(|(_, id)| {
-        id.starts_with(|first: char| first.is_ascii_digit())
-            && !id.contains("key=")
-            && id.split('?').next().is_some_and(|id| id.parse::<u128>().is_ok())
+        let mut parts = id.split(['?', '&']);
+        parts.next().is_some_and(|id| id.parse::<u128>().is_ok())
+            && parts.all(|pair| pair.starts_with("model_name=") || pair.starts_with("inventory_item_id="))
     });
     let is_time = is_among(&name, &["at", "on", "date", "since", "by", "timestamp"])
         && !name.contains("birth")
         && Timestamp::parse(value).is_some();
-    if value.trim().is_empty() || is_id || is_gid || is_time || name.starts_with("country") {
+    let is_country = ["country", "country_name"].contains(&&*name) || name.starts_with("country_code");
+    // Whoever names a typed field can call it anything.
+    let is_own =
+        || !is_among(&name, NOTE) && (["id", "owner_id", "created_at", "updated_at"].contains(&&*name) || !is_typed());
+    if value.trim().is_empty() || is_gid || ((is_id || is_time || is_country) && is_own()) {
         return None;
     }
-    let is_typed = || (2..=4).any(|back| is_among(&name_at(back), TYPED));
     let has_email = !is_number && (value.contains('@') || value.contains("%40")) && EMAIL.is_match(value);
     let kind = match &*name {
-        _ if is_among(&name, TOKEN) || (value.contains("shp") && crate::scrub::has_token(value)) => Personal::Token,
+        _ if is_among(&name, TOKEN)
+            || (value.starts_with("gid:") && value.contains('?'))
+            || (value.contains("shp") && crate::scrub::has_token(value)) =>
+        {
+            Personal::Token
+        }
         _ if value.starts_with("http://")
             || value.starts_with("https://")
             || is_among(&name, &["site", "url", "urls"]) =>
@@ -200,7 +258,8 @@ pub fn classify(path: &[&str], value: &str, is_number: bool) -> Option<Personal>
         _ if is_number
             || is_enum(&name, value)
             || (is_among(&name, AMOUNTS) && is_decimal())
-            || path.contains(&"fields_changed") =>
+            || path.contains(&"fields_changed")
+            || (["current", "previous"].contains(&&*name) && is_enum("scope", value)) =>
         {
             return None;
         }
@@ -235,14 +294,7 @@ impl Veil {
     pub fn body<'a>(&self, body: &'a [u8]) -> (Cow<'a, [u8]>, usize) {
         let (mut veiled, mut done, mut count) = (Vec::new(), 0, 0);
         scan(body, |span| {
-            let is_plain_link = |kind| {
-                kind == Personal::Link && crate::scrub::url(&span.text) == span.text && !EMAIL.is_match(&span.text)
-            };
-            let Some(kind) =
-                span.kind.filter(|kind| !matches!(kind, Personal::Shop | Personal::Text) && !is_plain_link(*kind))
-            else {
-                return;
-            };
+            let Some(kind) = span.hidden_as() else { return };
             let quote = if span.is_number { "\"" } else { "" };
             veiled.extend_from_slice(&body[done..span.range.start]);
             veiled.extend(format!("{quote}{}{quote}", self.label(kind, span.text.as_bytes())).bytes());
@@ -257,10 +309,11 @@ impl Veil {
             LazyLock::new(|| Regex::new(r"\+\d[\d ()-]{7,16}\d").expect("the pattern is valid"));
         let mut values = Vec::new();
         scan(body, |span| {
-            let is_sought = span.kind.is_some_and(|kind| kind <= Personal::Device) && span.text.chars().count() > 2;
-            values.extend(
-                span.kind.filter(|_| is_sought && text.contains(&*span.text)).map(|kind| (span.text.to_string(), kind)),
-            );
+            if span.text.chars().count() > 2 && text.contains(&*span.text) {
+                values.extend(
+                    span.kind().filter(|kind| *kind <= Personal::Device).map(|kind| (span.text.to_string(), kind)),
+                );
+            }
         });
         values.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
         let mut text = text.to_owned();

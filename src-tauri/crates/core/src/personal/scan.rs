@@ -11,8 +11,15 @@ pub struct Span<'a> {
     /// With JSON's escapes undone.
     pub text: Cow<'a, str>,
     pub is_number: bool,
+    /// Set for what is not a field's value.
+    given: Option<Personal>,
+}
+
+impl Span<'_> {
     /// Absent when it is harmless.
-    pub kind: Option<Personal>,
+    pub fn kind(&self) -> Option<Personal> {
+        self.given.or_else(|| classify(self.path, &self.text, self.is_number))
+    }
 }
 
 fn unescaped(raw: &[u8]) -> Cow<'_, str> {
@@ -39,20 +46,23 @@ pub fn scan(body: &[u8], mut visit: impl FnMut(Span)) {
     }
 }
 
-fn stray(body: &[u8], range: Range<usize>, path: &[&str], visit: &mut dyn FnMut(Span)) {
+fn other(body: &[u8], range: Range<usize>, path: &[&str], kind: Personal, visit: &mut dyn FnMut(Span)) {
     visit(Span {
         text: String::from_utf8_lossy(&body[range.clone()]),
         range,
         path,
         is_number: false,
-        kind: Some(Personal::Note),
+        given: Some(kind),
     });
+}
+
+fn stray(body: &[u8], range: Range<usize>, path: &[&str], visit: &mut dyn FnMut(Span)) {
+    other(body, range, path, Personal::Note, visit);
 }
 
 fn value(body: &[u8], range: Range<usize>, path: &[&str], is_number: bool, visit: &mut dyn FnMut(Span)) {
     let text = unescaped(&body[range.clone()]);
-    let kind = if path.is_empty() { Some(Personal::Note) } else { classify(path, &text, is_number) };
-    visit(Span { range, path, text, is_number, kind });
+    visit(Span { range, path, text, is_number, given: path.is_empty().then_some(Personal::Note) });
 }
 
 fn json(body: &[u8], mut at: usize, visit: &mut dyn FnMut(Span)) {
@@ -84,7 +94,14 @@ fn json(body: &[u8], mut at: usize, visit: &mut dyn FnMut(Span)) {
                     awaits_value = !in_object;
                 } else if is_named && is_field_name(&body[range.clone()]) {
                     path.truncate(depth);
-                    path.push(str::from_utf8(&body[range]).unwrap_or_default());
+                    let name = str::from_utf8(&body[range.clone()]).unwrap_or_default();
+                    // A buyer can choose these names.
+                    if matches!(path.last(), Some(&("properties" | "attributes")))
+                        && !["name", "key", "value"].contains(&name)
+                    {
+                        other(body, range, &path, Personal::Text, visit);
+                    }
+                    path.push(name);
                 } else {
                     path.truncate(depth);
                     stray(body, range, &path, visit);
@@ -126,10 +143,8 @@ fn xml(body: &[u8], mut at: usize, visit: &mut dyn FnMut(Span)) {
             let tag = &rest[1..length];
             let name = tag.split(|byte| b" \t\r\n/>".contains(byte)).next().unwrap_or_default();
             let attributes = tag[name.len()..].trim_ascii_start();
-            if rest[1] != b'?'
-                && attributes.len() > 2
-                && ![&b"type="[..], b"nil="].iter().any(|known| attributes.starts_with(known))
-            {
+            let is_known = |one: &[u8]| one.len() < 3 || one.starts_with(b"type=") || one.starts_with(b"nil=");
+            if rest[1] != b'?' && !attributes.split(u8::is_ascii_whitespace).all(is_known) {
                 stray(body, at + length - attributes.len()..at + length - 1, &path, visit);
             }
             path.extend((rest[1] != b'?' && !tag.ends_with(b"/>")).then(|| str::from_utf8(name).unwrap_or_default()));

@@ -20,6 +20,7 @@ use crate::{
     Code, Error, Result, Workbench,
     bench::{actor, find_capture, find_card, log, now},
     desk::Unresolved,
+    personal::note_copy,
     replay::find_run,
 };
 
@@ -197,6 +198,7 @@ impl Workbench {
 
         // The hand-off is recorded before the files get their names, so no export ever exists unrecorded.
         store.write(|writer| {
+            note_copy(writer, "batch export", folder, members.iter().map(|item| item.delivery))?;
             let note = format!("handed off in batch {batch}; its outcome is unknown");
             members
                 .into_iter()

@@ -39,6 +39,7 @@ pub fn take_attempt(
     sequel: Sequel,
 ) -> Result<bool> {
     let Some(item) = writer.batch_item(batch.batch, card.id)? else { return Ok(false) };
+    let attempt = &crate::personal::veiled_attempt(writer, card, attempt)?;
     if !send::card::take(writer, card, attempt, sequel)? {
         return Ok(false);
     }

@@ -8,6 +8,7 @@ use ts_rs::TS;
 use crate::{
     Code, Error, Job, Result, Workbench,
     bench::{actor, find_card, log, now, parse_query, required},
+    personal::matching,
     pipeline::CHUNK_ITEMS,
 };
 
@@ -44,7 +45,7 @@ impl Decision {
                 writer.move_card(card, State::Resolved, now(), &format!("by {by}: {text}"))?;
             }
             // One that a later success resolved has nothing left to do.
-            Self::Reopen(_) if card.resolution.take().is_some() => {
+            Self::Reopen(_) if card.removal.is_none() && card.resolution.take().is_some() => {
                 let state = if card.failure.is_some() { State::DeadLetter } else { State::Reconcile };
                 writer.move_card(card, state, now(), &format!("reopened by {by}: {text}"))?;
             }
@@ -81,7 +82,7 @@ impl Workbench {
                 for id in chunk {
                     applied += u64::from(decision.apply(writer, &mut find_card(writer, *id)?, &text, &by)?);
                 }
-                let what = format!("{} matching {query}", count(applied, "delivery", "deliveries"));
+                let what = format!("{} {}", count(applied, "delivery", "deliveries"), matching(writer, &query)?);
                 match decision {
                     _ if applied == 0 => {}
                     Decision::Assign(_) => log(writer, action, format!("{what}, to {text}"), None)?,

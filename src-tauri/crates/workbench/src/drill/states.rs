@@ -14,6 +14,7 @@ use hookproof_core::{
         payloads::{PRIVACY, Specimen},
         state::{Footprint, Leaves, Oddity},
     },
+    envelope::shop_handle,
     json::Json,
     rules::{Kind, Rules},
 };
@@ -39,6 +40,8 @@ const CHECKS: [Check; 9] = [
 const SHORTEST_SETTLING: Duration = Duration::from_millis(30);
 /// How long the first delivery has to show in the state.
 const FIRST_SIGN: Duration = Duration::from_millis(1500);
+/// How long the state has to be still before the app is taken to have finished.
+const STILLNESS: Duration = Duration::from_millis(350);
 const AT_ONCE: usize = 8;
 const CHANGES_SHOWN: usize = 40;
 
@@ -59,10 +62,6 @@ struct Watcher<'a, 'b> {
     last: String,
 }
 
-fn leaves(text: &str) -> Leaves {
-    Json::parse(text).map(Leaves::of).unwrap_or_default()
-}
-
 fn oddly(Oddity { slot, by, usually }: Oddity) -> String {
     format!("{slot} grew by {by}, where {usually} was due")
 }
@@ -80,6 +79,8 @@ impl Drill<'_> {
 
 impl Watcher<'_, '_> {
     fn change(&self, before: &str, after: &str) -> Leaves {
+        let shops = self.drill.shops.each_ref().map(|shop| shop_handle(shop).unwrap_or(shop));
+        let leaves = |text| Json::parse(text).map(|state| Leaves::of(state, &shops)).unwrap_or_default();
         let mut change = leaves(after).since(&leaves(before), &self.noise);
         change.retain(|path| !self.drill.app.ignore.iter().any(|pattern| is_under(path, pattern)));
         change
@@ -92,13 +93,14 @@ impl Watcher<'_, '_> {
         Ok(!self.change(&before, &self.last).is_empty())
     }
 
-    /// Makes each round's requests at once, and waits for the app after each round.
+    /// Makes each round's requests at once, the next when those are answered, and then waits for the app.
     fn step(&mut self, rounds: Vec<Vec<Request>>) -> Result<Step> {
         let (before, mut exchanges) = (self.last.clone(), Vec::new());
         for requests in rounds {
             exchanges.extend(self.drill.together(requests, Manner::Usual)?);
-            self.look()?;
+            sleep(SHORTEST_SETTLING / 2);
         }
+        self.look()?;
         Ok(Step { exchanges, change: self.change(&before, &self.last), texts: [before, self.last.clone()] })
     }
 
@@ -122,6 +124,7 @@ impl Watcher<'_, '_> {
         let earlier = self.last.clone();
         self.settle = self.drill.app.settle.unwrap_or(4 * SHORTEST_SETTLING);
         // Work that the earlier checks left may still be going on.
+        sleep(STILLNESS);
         for _ in 0..5 {
             if !self.look()? {
                 break;
@@ -131,23 +134,45 @@ impl Watcher<'_, '_> {
         let nothing = ("an empty request".to_owned(), Capture { body: Some(b"{}".to_vec()), ..Capture::default() });
         self.noise = self.step(vec![vec![nothing]])?.change.restless_slots();
         self.settle = Duration::from_millis(5);
-        let first =
-            topics.iter().map(|topic| self.drill.valid("a first delivery", &self.drill.specimen(topic))).collect();
-        self.drill.together(first, Manner::Usual)?;
-        let (sent, limit) = (Instant::now(), FIRST_SIGN.max(self.drill.app.settle.unwrap_or_default()));
-        while !self.look()? {
-            if sent.elapsed() > limit {
-                return Ok(false);
+        let (mut lag, mut spread, mut has_shown) = (Duration::ZERO, Duration::ZERO, false);
+        // The second round goes just after a worker has run, and so waits for the whole of its interval.
+        for is_last in [false, true] {
+            let first = topics.iter().cycle().take(if is_last { AT_ONCE.max(topics.len()) } else { topics.len() });
+            let first = first.map(|topic| self.drill.valid("a first delivery", &self.drill.specimen(topic))).collect();
+            self.drill.together(first, Manner::Usual)?;
+            has_shown |= self.look()?;
+            let (sent, mut late) = (Instant::now(), Vec::new());
+            let patience = |has_shown| {
+                if has_shown { STILLNESS.max(lag + lag / 2) } else { FIRST_SIGN }
+                    .max(self.drill.app.settle.unwrap_or_default())
+            };
+            let limits = [false, true].map(patience);
+            while sent.elapsed()
+                < limits[usize::from(has_shown)]
+                    .max(late.last().map_or(Duration::ZERO, |last| *last + SHORTEST_SETTLING))
+                    .min(2 * limits[0])
+                && (is_last || late.is_empty())
+            {
+                if self.look()? {
+                    has_shown = true;
+                    late.push(sent.elapsed());
+                }
             }
+            let Some((first, last)) = late.first().zip(late.last()) else { break };
+            (lag, spread) = (lag.max(*last), *last - *first);
         }
-        let lag = sent.elapsed();
-        let usual = (2 * lag).min(lag + 2 * SHORTEST_SETTLING).max(if was_busy {
-            2 * SHORTEST_SETTLING
-        } else {
-            SHORTEST_SETTLING
-        });
-        self.settle = self.drill.app.settle.unwrap_or(usual);
-        self.look().map(|_| true)
+        let least = if was_busy { 2 * SHORTEST_SETTLING } else { SHORTEST_SETTLING };
+        self.settle = self.drill.app.settle.unwrap_or(least + lag + spread / 2);
+        Ok(has_shown)
+    }
+
+    /// Where fewer than `objects` new ones show, unless an ordinary delivery no longer shows there either.
+    fn shortfall(&mut self, topic: &str, footprint: &Footprint, step: &Step, objects: i64) -> Result<Option<Oddity>> {
+        let mut footprint = footprint.clone();
+        if footprint.shortfall(&step.change, objects).is_some() {
+            footprint.narrow(&self.send("an ordinary delivery", &self.drill.specimen(topic))?.change);
+        }
+        Ok(footprint.shortfall(&step.change, objects))
     }
 
     /// Gives why the checks that it has not judged are skipped.
@@ -176,8 +201,13 @@ impl Watcher<'_, '_> {
             }
         }
         let Some((topic, footprint)) = footprints.first() else {
-            return Ok("Two like deliveries left no like trace in the state.");
+            return Ok(
+                "Two like deliveries left no like trace in the state. If the app acts late, give it longer to settle.",
+            );
         };
+        if footprints.iter().all(|(_, other)| other.is_like(footprint)) {
+            self.doubt_duplicates(topic, footprint)?;
+        }
         self.check_keys(topic, footprint)?;
         let object = |topic: &String| rules.exact(topic).and_then(|found| found.rule.object.clone());
         let akin = |all: &[String], ending: &str| {
@@ -199,12 +229,11 @@ impl Watcher<'_, '_> {
             footprint.excess(&twice.change).map(|odd| format!("A second copy of {topic} acted again: {}.", oddly(odd)));
         let has_failed = fault.is_some();
         self.judge(Check::Duplicate, fault, "The second copy added nothing.", &[&twice]);
-        for _ in 0..if has_failed { 0 } else { 2 } {
+        // A race is not lost every time, so an app that is quick gets a second one.
+        for _ in 0..if has_failed { 0 } else { 1 + usize::from(self.settle < 4 * SHORTEST_SETTLING) } {
             let request =
                 self.drill.valid(&format!("{topic}, sent {AT_ONCE} times at once"), &self.drill.specimen(topic));
-            let mut burst = self.step(vec![vec![request; AT_ONCE]])?;
-            self.look()?;
-            burst.change = self.change(&burst.texts[0], &self.last);
+            let burst = self.step(vec![vec![request; AT_ONCE], Vec::new()])?;
             let fault = footprint
                 .excess(&burst.change)
                 .map(|odd| format!("{AT_ONCE} copies of {topic} at once acted more than once: {}.", oddly(odd)));
@@ -219,6 +248,23 @@ impl Watcher<'_, '_> {
         Ok(())
     }
 
+    /// A state that shows only objects looks the same however often the app acts, so a pass there proves nothing.
+    fn doubt_duplicates(&mut self, topic: &str, footprint: &Footprint) -> Result<()> {
+        let first = self.drill.valid("a delivery", &self.drill.specimen(topic));
+        let mut again = first.clone();
+        again.1.renew_ids(&uuid::Uuid::new_v4().to_string());
+        if footprint.excess(&self.step(vec![vec![first], vec![again]])?.change).is_none() {
+            for check in [Check::Duplicate, Check::Simultaneous] {
+                self.drill.results.retain(|own, found| *own != check || found.status == CheckStatus::Failed);
+                self.drill.skip(
+                    check,
+                    "The state shows objects and no effects, so it would look the same if the app acted twice.",
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// What the app tells deliveries and objects apart by.
     fn check_keys(&mut self, topic: &str, footprint: &Footprint) -> Result<()> {
         let real = self.drill.specimen(topic);
@@ -226,8 +272,8 @@ impl Watcher<'_, '_> {
             vec![self.drill.forged(&real)],
             vec![self.drill.valid("the real delivery, with the same id", &real)],
         ])?;
-        let fault = footprint
-            .shortfall(&after_forgery.change, 1)
+        let fault = self
+            .shortfall(topic, footprint, &after_forgery, 1)?
             .map(|odd| format!("The real delivery was dropped: {}.", oddly(odd)));
         self.judge(Check::ForgedId, fault, "The real delivery was handled after its forgery.", &[&after_forgery]);
 
@@ -235,7 +281,7 @@ impl Watcher<'_, '_> {
         let (own, first) = (in_second(self.drill.specimen(topic)), self.drill.specimen(topic));
         let second = in_second(first.clone());
         let alone = self.send("a delivery for the second shop", &own)?;
-        if footprint.shortfall(&alone.change, 1).is_some() {
+        if self.shortfall(topic, footprint, &alone, 1)?.is_some() {
             let why = format!(
                 "The app does not handle {} ({}). Choose two shops that it knows.",
                 own.shop,
@@ -247,8 +293,8 @@ impl Watcher<'_, '_> {
                 vec![self.drill.valid("one shop's delivery", &first)],
                 vec![self.drill.valid("the same ids in a second shop", &second)],
             ])?;
-            let fault = footprint
-                .shortfall(&both.change, 2)
+            let fault = self
+                .shortfall(topic, footprint, &both, 2)?
                 .map(|odd| format!("The two shops' deliveries ended as one: {}.", oddly(odd)));
             self.judge(Check::SecondShop, fault, "Each shop has its own.", &[&both]);
         }
@@ -270,8 +316,11 @@ impl Watcher<'_, '_> {
                 return Ok(());
             }
             Some(refused) => Some(told(refused) + "."),
-            None => footprint
-                .shortfall(&pair.change, 2)
+            None if after_forgery.change.names(real.id) && !neighbours.iter().all(|one| pair.change.names(one.id)) => {
+                Some(format!("The state shows other ids, but not {} and {}.", neighbours[0].id, neighbours[1].id))
+            }
+            None => self
+                .shortfall(topic, footprint, &pair, 2)?
                 .map(|odd| format!("Two ids that differ in their last digit ended as one: {}.", oddly(odd))),
         };
         self.judge(Check::LargeIds, fault, "They are two objects.", &[&pair]);
@@ -292,8 +341,9 @@ impl Watcher<'_, '_> {
         let role = |own: &Specimen, other: &Specimen| {
             if own.version > other.version { "the newer version" } else { "the older version" }
         };
-        self.send("the object", &made)?;
-        let steps = [self.send(role(&first, &second), &first)?, self.send(role(&second, &first), &second)?];
+        let opening = [("the object", &made), (role(&first, &second), &first)]
+            .map(|(role, one)| vec![self.drill.valid(role, one)]);
+        let steps = [self.step(opening.into())?, self.send(role(&second, &first), &second)?];
         let replaced = footprint.own(steps[1].change.overwritten(&first.body(), &second.body()));
         Ok((steps, replaced))
     }

@@ -26,6 +26,7 @@ use crate::{
     bench::{find_capture, find_card, log, now, parse_query, required},
     fixtures,
     keys::shop_domain,
+    personal::{matching, veiled_attempt},
 };
 
 const CONTEXT_LINES: usize = 3;
@@ -170,7 +171,10 @@ pub fn send(
         bench.map_or(Ok(()), |bench| bench.store()?.write(|writer| log(writer, "delivery.send", what, None)))
     };
     match chosen {
-        Chosen::Deliveries(query) => audit(format!("{total} matching {query} to {}", app.name))?,
+        Chosen::Deliveries(query) => {
+            let matching = bench.map(|bench| matching(&*bench.store()?, query)).transpose()?.unwrap_or_default();
+            audit(format!("{total} {matching} to {}", app.name))?
+        }
         Chosen::Fixtures { folder, .. } => audit(format!("{total} of {} to {}", folder.display(), app.name))?,
     }
     for Outgoing { delivery, name, mut capture, is_sound } in outgoing.into_iter().take_while(|_| !job.is_cancelled()) {
@@ -191,7 +195,10 @@ pub fn send(
             let target = if is_exact { app.name.clone() } else { format!("{}, as an altered copy", app.name) };
             let attempt =
                 SendAttempt { at, purpose: Purpose::ByHand, batch: None, target, answer: Some(answer.clone()) };
-            bench.store()?.write(|writer| Result::<_>::Ok(writer.put_attempt(&find_card(writer, id)?, &attempt)?))?;
+            bench.store()?.write(|writer| -> Result<_> {
+                let card = find_card(writer, id)?;
+                Ok(writer.put_attempt(&card, &veiled_attempt(writer, &card, &attempt)?)?)
+            })?;
         } else {
             audit(format!(
                 "fixture {}: {}",

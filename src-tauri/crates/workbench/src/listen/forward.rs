@@ -28,6 +28,7 @@ use crate::{
     bench::{find_card, log, now, required},
     card::AttemptLine,
     keys::shop_domain,
+    personal::veiled_attempt,
     send::{self, Answered, Flow, Journal},
 };
 
@@ -122,7 +123,8 @@ impl Forwarder {
         self.store.write(|writer| -> Result<()> {
             for Answered { id, at, answer, sequel } in answered {
                 let mut card = find_card(writer, *id)?;
-                let attempt = SendAttempt { answer: Some(answer.clone()), ..self.attempt(*at) };
+                let attempt =
+                    veiled_attempt(writer, &card, &SendAttempt { answer: Some(answer.clone()), ..self.attempt(*at) })?;
                 send::card::take(writer, &mut card, &attempt, *sequel)?;
                 if *sequel != Sequel::Again {
                     writer.take_from_outbox(*id)?;

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    sync::{Arc, mpsc},
+    sync::{Arc, atomic::Ordering, mpsc},
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -77,8 +77,10 @@ pub fn serve(
 
 async fn receive(State(intake): State<Arc<Intake>>, request: Request) -> StatusCode {
     let (parts, body) = request.into_parts();
+    let context = intake.live.context.lock().clone();
     let mut capture = Capture {
         received_at: Some(now()),
+        tenant: context.settings.guard.claim(parts.uri.path(), parts.uri.query().unwrap_or_default()),
         url: Some(parts.uri.to_string()),
         headers: parts
             .headers
@@ -89,17 +91,23 @@ async fn receive(State(intake): State<Arc<Intake>>, request: Request) -> StatusC
         ..Capture::default()
     };
     let is_small = capture.body.as_ref().is_none_or(|body| body.len() <= SMALL_BODY);
-    let context = intake.live.context.lock().clone();
     let mut prepare = move || Prepared::new(&mut capture, &context);
     let prepared = if is_small { Ok(prepare()) } else { tokio::task::spawn_blocking(prepare).await };
-    let (reply, committed) = oneshot::channel();
-    // If this fails, `reply` is dropped, which answers 503 below.
-    _ = prepared.map(|prepared| intake.receipts.send(Receipt { prepared, reply }).ok());
-    match timeout(COMMIT_DEADLINE, committed).await {
-        Ok(Ok(Verdict::Valid)) => StatusCode::OK,
-        Ok(Ok(Verdict::NotChecked)) => StatusCode::PAYLOAD_TOO_LARGE,
-        Ok(Ok(_)) => StatusCode::UNAUTHORIZED,
-        Ok(Err(_)) | Err(_) => StatusCode::SERVICE_UNAVAILABLE,
+    let Ok(prepared) = prepared else { return StatusCode::SERVICE_UNAVAILABLE };
+    let verdict = match prepared.inspection.card.signature.verdict {
+        verdict if verdict != Verdict::Valid && intake.live.is_over_quota.load(Ordering::Relaxed) => Some(verdict),
+        _ => {
+            let (reply, committed) = oneshot::channel();
+            // If this fails, `reply` is dropped, which answers 503.
+            _ = intake.receipts.send(Receipt { prepared, reply });
+            timeout(COMMIT_DEADLINE, committed).await.ok().and_then(Result::ok)
+        }
+    };
+    match verdict {
+        Some(Verdict::Valid) => StatusCode::OK,
+        Some(Verdict::NotChecked) => StatusCode::PAYLOAD_TOO_LARGE,
+        Some(_) => StatusCode::UNAUTHORIZED,
+        None => StatusCode::SERVICE_UNAVAILABLE,
     }
 }
 

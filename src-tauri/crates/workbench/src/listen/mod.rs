@@ -3,6 +3,7 @@
 
 mod forward;
 mod http;
+pub mod quota;
 mod scribe;
 
 use std::{
@@ -29,6 +30,9 @@ use tokio::sync::oneshot;
 use ts_rs::TS;
 
 use crate::{Code, Error, Packing, Result, Target, Workbench, bench::log, card::AttemptLine, context::Context, send};
+
+/// Shared by the listeners that are running.
+pub(crate) const LISTEN_LOCK: &str = "listen.lock";
 
 pub enum News {
     Judged(Explained),
@@ -71,6 +75,7 @@ struct Live {
     status: Mutex<ListenerStatus>,
     /// Set once all that was received is judged.
     is_stopping: AtomicBool,
+    is_over_quota: AtomicBool,
 }
 
 pub struct Listener {
@@ -113,14 +118,18 @@ impl Workbench {
         self.catch_up_unless_importing()?;
         let url = format!("http://{}/", socket.local_addr()?);
         let status = ListenerStatus { url, warnings: context.warnings(), ..ListenerStatus::default() };
-        let live =
-            Arc::new(Live { context: Mutex::new(context), status: Mutex::new(status), is_stopping: false.into() });
+        let live = Arc::new(Live {
+            context: Mutex::new(context),
+            status: Mutex::new(status),
+            is_stopping: false.into(),
+            is_over_quota: false.into(),
+        });
         let own = socket.local_addr()?.port();
         let forwarding = options.forward.map(|forward| self.forward(forward, own, live.clone(), options.feed.clone()));
         let (outbox, forwarder) = forwarding.transpose()?.unzip();
         let ((receipts, inbox), (stop, stopped)) = (mpsc::channel(), oneshot::channel());
+        let scribe = scribe::Scribe::new(self, live.clone(), options.feed, outbox)?;
         let server = http::serve(socket, live.clone(), receipts, stopped)?;
-        let scribe = scribe::Scribe { bench: self.clone(), live: live.clone(), feed: options.feed, outbox };
         Ok(Listener { live, stop, server, scribe: thread::spawn(move || scribe.run(inbox)), forwarder })
     }
 

@@ -1,20 +1,24 @@
 //! The listener's writer: commits receipts in groups, releases their replies, and judges them in the gaps.
 
 use std::{
+    fs::File,
     sync::{
         Arc,
+        atomic::Ordering,
         mpsc::{Receiver, RecvTimeoutError, SyncSender},
     },
     time::{Duration, Instant},
 };
 
-use hookproof_core::{attempt::Purpose, signature::Verdict};
+use hookproof_core::{DeliveryId, attempt::Purpose, signature::Verdict, time::Timestamp};
 use hookproof_store::{Lane, Store};
 use tokio::sync::oneshot;
 
-use super::{Live, News, Outbox};
+use super::{LISTEN_LOCK, Live, News, Outbox, quota::Unverified};
 use crate::{
     Result, Workbench,
+    bench::now,
+    context::Context,
     intake::{Prepared, judge_next},
 };
 
@@ -25,6 +29,8 @@ const LONGEST_UNJUDGED: Duration = Duration::from_millis(200);
 const LULL: Duration = Duration::from_millis(5);
 const IDLE: Duration = Duration::from_millis(250);
 
+const UPKEEP: Duration = Duration::from_secs(3600);
+
 pub struct Receipt {
     pub prepared: Prepared,
     /// Gets the verdict once the delivery is synced to disk, and is dropped if it is not.
@@ -32,24 +38,58 @@ pub struct Receipt {
 }
 
 pub struct Scribe {
-    pub bench: Workbench,
-    pub live: Arc<Live>,
-    pub feed: Option<SyncSender<News>>,
-    pub outbox: Option<Outbox>,
+    bench: Workbench,
+    live: Arc<Live>,
+    feed: Option<SyncSender<News>>,
+    outbox: Option<Outbox>,
+    /// The last group of deliveries and when it was answered, which the next commit notes.
+    answered: Option<(DeliveryId, DeliveryId, Timestamp)>,
+    unverified: Unverified,
+    upkept_at: Instant,
+    _listening: File,
 }
 
 impl Scribe {
-    pub fn run(self, inbox: Receiver<Receipt>) -> Result<()> {
-        let store = self.bench.store()?;
+    pub fn new(
+        bench: &Workbench,
+        live: Arc<Live>,
+        feed: Option<SyncSender<News>>,
+        outbox: Option<Outbox>,
+    ) -> Result<Self> {
+        let (_listening, unverified) =
+            (Store::lock_file(bench.folder(), LISTEN_LOCK)?, Unverified::of(&*bench.store()?)?);
+        _listening.lock_shared()?;
+        let scribe = Self {
+            bench: bench.clone(),
+            live,
+            feed,
+            outbox,
+            answered: None,
+            unverified,
+            upkept_at: Instant::now(),
+            _listening,
+        };
+        let context = scribe.live.context.lock().clone();
+        scribe.publish(context);
+        Ok(scribe)
+    }
+
+    pub fn run(mut self, inbox: Receiver<Receipt>) -> Result<()> {
+        let store = Store::open(self.bench.folder())?;
         let (mut unjudged, mut judged_at) = (0, Instant::now());
         loop {
             let is_lull = match inbox.recv_timeout(if unjudged > 0 { LULL } else { IDLE }) {
                 Ok(first) => {
                     let group = [first].into_iter().chain(inbox.try_iter()).collect();
-                    unjudged += self.attend(self.commit(&store, group)).unwrap_or(0);
+                    let committed = self.commit(&store, group);
+                    unjudged += self.attend(committed).unwrap_or(0);
                     false
                 }
-                Err(RecvTimeoutError::Timeout) => true,
+                Err(RecvTimeoutError::Timeout) => {
+                    // Whatever stops this will also stop the next commit, which raises the alarm.
+                    _ = self.idle(&store);
+                    true
+                }
                 Err(RecvTimeoutError::Disconnected) => break,
             };
             if unjudged >= JUDGED_AT_ONCE as usize
@@ -61,7 +101,28 @@ impl Scribe {
                 judged_at = Instant::now();
             }
         }
-        self.judge(&store)
+        self.idle(&store).and(self.judge(&store))
+    }
+
+    /// Takes up what other processes have changed, and sees to what is due.
+    fn idle(&mut self, store: &Store) -> Result<()> {
+        if let Some((first, last, at)) = self.answered {
+            store.write(|writer| writer.note_replies(first, last, at))?;
+            self.answered = None;
+        }
+        if self.upkept_at.elapsed() > UPKEEP {
+            self.upkept_at = Instant::now();
+            let bench = self.bench.clone();
+            std::thread::spawn(move || bench.catch_up_unless_importing());
+        }
+        self.unverified.refresh(store)?;
+        self.bench.context(store).map(|context| self.publish(context))
+    }
+
+    fn publish(&self, context: Arc<Context>) {
+        self.live.is_over_quota.store(self.unverified.is_full(), Ordering::Relaxed);
+        self.live.status.lock().warnings = context.warnings().into_iter().chain(self.unverified.warning()).collect();
+        *self.live.context.lock() = context;
     }
 
     /// Raises the alarm for a failed write, and ends it with the next one that succeeds.
@@ -70,15 +131,19 @@ impl Scribe {
         outcome.ok()
     }
 
-    fn commit(&self, store: &Store, mut group: Vec<Receipt>) -> Result<usize> {
+    fn commit(&mut self, store: &Store, mut group: Vec<Receipt>) -> Result<usize> {
+        self.unverified.refresh(store)?;
+        let (mut unverified, mut ids) = (self.unverified, Vec::new());
         let context = store.write(|writer| -> Result<_> {
             let context = self.bench.bring_up_to_date(writer, group.iter_mut().map(|receipt| &mut receipt.prepared))?;
-            for Receipt { prepared, .. } in &group {
+            self.answered.map(|(first, last, at)| writer.note_replies(first, last, at)).transpose()?;
+            for Receipt { prepared, .. } in group.iter().filter(|receipt| unverified.admits(&receipt.prepared)) {
                 let (id, card) =
                     (writer.archive(&prepared.inspection, &prepared.packed, None)?, &prepared.inspection.card);
+                ids.push(id);
                 match &self.outbox {
-                    Some((_, Purpose::Forward)) if card.signature.verdict != Verdict::Valid => {}
-                    Some((target, purpose)) if card.body_sha256.is_some() => {
+                    Some((_, Purpose::Forward)) if !card.is_genuine() => {}
+                    Some((target, purpose)) if card.body_sha256.is_some() && card.removal.is_none() => {
                         writer.add_to_outbox(id, target, *purpose)?
                     }
                     _ => {}
@@ -86,15 +151,17 @@ impl Scribe {
             }
             Ok(context)
         })?;
-        let (count, mut status) = (group.len(), self.live.status.lock());
-        status.received += count as u64;
+        let mut status = self.live.status.lock();
+        status.received += ids.len() as u64;
         status.last_at = group.last().and_then(|receipt| receipt.prepared.inspection.card.received_at);
-        status.warnings = context.warnings();
-        *self.live.context.lock() = context;
+        drop(status);
+        self.unverified = unverified;
+        self.publish(context);
         for Receipt { prepared, reply } in group {
             _ = reply.send(prepared.inspection.card.signature.verdict);
         }
-        Ok(count)
+        self.answered = ids.first().zip(ids.last()).map(|(first, last)| (*first, *last, now()));
+        Ok(ids.len())
     }
 
     fn judge(&self, store: &Store) -> Result<()> {

@@ -22,6 +22,7 @@ use crate::{
     Code, Error, Result, Workbench,
     bench::{find_card, log},
     bodies,
+    held::Held,
     list::present,
 };
 
@@ -55,7 +56,7 @@ pub(crate) fn find_run(store: &Store, run: i64) -> Result<Run> {
 
 pub(super) fn line(store: &Store, item: RunItem) -> Result<RunLine> {
     let card = present(store, find_card(store, item.delivery)?)?.card;
-    let before = item.against.map(|id| find_card(store, id)).transpose()?;
+    let before = item.against.map(|id| Held::find(store, id)).transpose()?;
     Ok(RunLine {
         gist: (item.version == Some(VersionDecision::Applied)).then(|| bodies::gist(store, before.as_ref(), &card)),
         position: item.position,

@@ -17,7 +17,7 @@ use hookproof_core::{
 };
 use hookproof_store::{Store, ledger::ReadOnly, runs::RunItem};
 
-use crate::{Result, bench::find_card};
+use crate::{Result, bench::find_card, held::Held};
 
 pub struct Reviewer<'a> {
     store: &'a Store,
@@ -163,7 +163,7 @@ impl<'a> Reviewer<'a> {
     }
 
     fn body(&self, id: DeliveryId) -> Result<Option<Vec<u8>>> {
-        Ok(self.store.capture(&find_card(self.store, id)?)?.and_then(|capture| capture.body))
+        Held::find(self.store, id)?.body(self.store)
     }
 }
 

@@ -40,7 +40,7 @@ test("the register shows silent, removed, unregistered, misaddressed, drifting a
   );
   product.json("subscription", "own", 1, "Platform");
 
-  assert.deepEqual(read(["orders/create", "orders/updated"]), { added: 1, kept: 1, removed: 1 });
+  assert.deepEqual(read(["orders/create", "orders/updated"]), { added: 1, kept: 1, removed: 1, unknown: [] });
   product.json("subscription", "add", "products/update", "/hooks", "--api-version", "2024-01");
   product.tell(
     arrival("orders/create", 4, 5, { version: "2026-07" }),
@@ -147,4 +147,15 @@ test("the listener's reply time is charted", async (t) => {
   await listener.stop();
   const { overall } = (await product.spawn("health")).charts.find(({ id }) => id === "reply").series[0];
   assert.ok(overall > 0 && overall < 5000, `${overall}`);
+});
+
+test("a total stop is an alert, and a privacy request passes the guard", async (t) => {
+  const product = keyed(t);
+  product.tell(...range(60, (id) => webhook("orders/paid", orderAt(id, 2 * DAY + id), 2 * DAY + id)));
+  assert.deepEqual(column((await product.spawn("health")).alerts, "id"), ["quiet"]);
+  product.json("guard", "on", "/hooks/{tenant}");
+  const listener = await product.listen();
+  await listener.post(webhook("shop/redact", { shop_id: 1, shop_domain: SHOP }, 1), "privacy");
+  await listener.stop();
+  assert.deepEqual([product.json("privacy", "list")[0].is_open, (await product.spawn("health")).status], [true, 0]);
 });

@@ -273,3 +273,74 @@ test("a workspace is backed up while it receives, and restored whole elsewhere",
     ["hookproof.db"],
   );
 });
+
+test("what is another customer's stays out of an export, and is erased only if it has this one's details", (t) => {
+  const product = keyed(t);
+  const gift = { shipping_address: { phone: "(555) 010-9876" } };
+  product.tell(
+    webhook("orders/create", orderAt(1, 90, "paid", HERS), 90),
+    webhook("orders/updated", orderAt(1, 80, "paid", OTHERS), 80),
+    webhook("orders/create", orderAt(2, 70, "paid", { ...OTHERS, ...gift }), 70),
+    webhook("fulfillments/create", { id: 9, order_id: 2, email: OTHERS.email, destination: gift.shipping_address }, 65),
+    webhook("checkouts/create", { token: "abc", email: "guest@post.test", ...gift }, 60),
+    webhook(
+      "orders/create",
+      orderAt(3, 50, "paid", { ...OTHERS, note_attributes: [{ customer_id: 7, value: "gid://shopify/Order/1" }] }),
+      50,
+    ),
+    request("customers/data_request", { ...asking, orders_requested: [], data_request: { id: 1 } }),
+    request("customers/redact", { ...asking, orders_to_redact: [] }),
+  );
+  product.json("privacy", "export", 7, "--out", join(product.home, "hers.json"));
+  assert.deepEqual(column(JSON.parse(product.read("hers.json")).deliveries, "delivery"), [1, 7, 8]);
+  product.json("privacy", "erase", 8, "--confirm", 6);
+  assert.deepEqual(column(product.cards("-is:erased"), "id"), [2, 6]);
+});
+
+test("an erasure follows an order whose body was pruned, and orders that come only afterwards", async (t) => {
+  const product = keyed(t);
+  const sent = (order_id, days) =>
+    webhook("fulfillments/create", { id: order_id, order_id, destination: HERS.shipping_address }, days * DAY);
+  const first = webhook("orders/create", orderAt(1, 50 * DAY, "paid", HERS), 50 * DAY);
+  product.tell(
+    first,
+    webhook("orders/delete", { id: 1 }, 49 * DAY),
+    sent(1, 49),
+    request("customers/redact", { ...asking, orders_to_redact: [] }),
+  );
+  assert.equal(product.json("retention", "--days", 30, "--apply")[0].pruning.bodies, 1);
+  product.json("privacy", "erase", 4, "--confirm", 4);
+  const cut = { ...first, body: `{"shipping_address":{"address1":"${VALUES[3]}` };
+  const relabelled = { ...sent(1, 49), headers: sent(1, -1).headers };
+  product.tell(sent(2, 8), webhook("orders/create", orderAt(2, 9 * DAY, "paid", HERS), 9 * DAY), cut, relabelled);
+  assert.deepEqual([lingering(everyByte(product)), product.cards("-is:erased")], [[], []]);
+  product.tell(request("customers/data_request", { ...asking, orders_requested: [], data_request: { id: 2 } }));
+  assert.equal(product.json("privacy", "list")[0].is_open, true);
+});
+
+test("an error's values are masked in any case and a phone in any form, and so are those in a note", (t) => {
+  const product = keyed(t);
+  product.tell(
+    webhook("orders/paid", orderAt(1, 5, "paid", HERS), 5, {
+      error: "No OONA QUILLFEATHER at 12 LARKSPUR ROW, 555-010-9876",
+    }),
+  );
+  product.json("dead", "note", 1, "--text", "Rang Quillfeather");
+  product.json("dead", "resolve", 1, "--reason", `Mailed ${PERSON.email}`);
+  product.json("replay", PERSON.email);
+  for (const command of [["show", 1], ["list"], ["audit"], ["run", "list"]])
+    assert.doesNotMatch(said(product, "--json", ...command), /quillfeather|larkspur|010-9876/i);
+});
+
+test("a restore revives no revoked key, and keeps the guard on", (t) => {
+  const product = keyed(t);
+  product.json("backup", join(product.home, "backup.db"));
+  product.json("key", "revoke", "test");
+  product.json("key", "add", "next", "--env", "TEST_SECRET");
+  product.json("guard", "on", "?shop={tenant}");
+  product.json("restore", join(product.home, "backup.db"));
+  assert.deepEqual(
+    [column(product.json("key", "list"), "status"), product.json("guard", "show")[0].pattern],
+    [["revoked", "live"], "?shop={tenant}"],
+  );
+});

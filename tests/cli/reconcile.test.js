@@ -76,13 +76,14 @@ test("a window finds each kind of difference, and changes nothing until it is co
   );
   const [before, cards] = [product.json("objects"), product.cards()];
   const run = await product.spawn("reconcile", "window");
-  assert.deepEqual([run.status, run.left, run.open], [1, 0, 8]);
+  assert.deepEqual([run.status, run.left, run.open], [1, 0, 9]);
   assert.deepEqual(found(product), {
     "order 1": "agrees, nothing",
     "order 2": "ledger_behind, backfill",
     "order 3": "never_came, backfill",
     "order 4": "deleted, backfill",
     "order 5": "ledger_behind, requeue",
+    "order 6": "not_visible, check_by_hand",
     "order 7": "agrees, nothing",
     "refund 71": "never_came, backfill",
     "fulfillment 72": "agrees, nothing",
@@ -114,7 +115,7 @@ test("a window finds each kind of difference, and changes nothing until it is co
   assert.equal(product.json("audit", "reconcile.confirm")[0].why, "Read from the shop");
   assert.equal(product.json("check")[0].ok, true);
   const again = await product.spawn("reconcile", "window", "--from", "1d");
-  assert.deepEqual([again.status, Object.keys(again.found)], [0, ["agrees"]]);
+  assert.deepEqual([again.open, Object.keys(again.found)], [1, ["agrees", "not_visible"]]);
   assert.ok(!everyByte(product).includes(TOKEN));
 });
 
@@ -372,4 +373,35 @@ test("an outage whose shop was not read is complete only on a person's word", as
   assert.match((await product.spawn("outage", "reconcile", 1)).stderr, /is not connected/);
   assert.equal(product.json("outage", "waive", 1, "--reason", "No token")[0].complete, true);
   assert.equal(product.run(["outage", "mark", "Soon", "--from", "1h", "--to", "2h"]).status, 2);
+});
+
+test("a webhook that comes after all closes its finding, and is not older than the fact of its own version", async (t) => {
+  const [product, shopify] = await connected(t, {
+    Order: [orderAt(1, 30), orderAt(2, 30), orderAt(3, 10, "refunded")],
+  });
+  product.tell(webhook("orders/updated", { id: 3, note: "slim" }, 300), webhook("orders/paid", orderAt(4, 50), 50));
+  await product.spawn("reconcile", "window", "--type", "order");
+  assert.deepEqual(
+    [found(product)["order 3"], product.json("shop", "list")[0].watermark],
+    ["ledger_behind, backfill", null],
+  );
+  product.tell(webhook("orders/paid", orderAt(1, 30), 30));
+  assert.equal(product.json("reconcile", "confirm", 1, "--reason", "Checked")[0].confirmed, 3);
+  const late = product.tell(webhook("orders/paid", orderAt(2, 30), 30), webhook("orders/updated", orderAt(4, -1), -1));
+  assert.deepEqual(column(late.slice(-2), "state"), ["processed", "processed"]);
+  assert.equal(
+    shopify.requests.some(({ operation }) => operation !== "query"),
+    false,
+  );
+});
+
+test("an outage is read to its very end, for what arrives as well as what is registered", async (t) => {
+  const old = orderAt(2, 20, "paid", { created_at: ago(90 * DAY) });
+  const [product] = await connected(t, { Order: [orderAt(1, 0), old] });
+  product.tell(webhook("orders/paid", old, 20));
+  product.json("subscription", "add", "products/update", "/hooks");
+  product.json("outage", "mark", "Down", "--from", "1h");
+  await product.spawn("outage", "reconcile", 1);
+  assert.deepEqual(found(product), { "order 1": "never_came, backfill", "order 2": "not_visible, check_by_hand" });
+  assert.equal(product.run(["outage", "mark", "Later", "--from", "1h", "--to", ago(-60)]).status, 2);
 });

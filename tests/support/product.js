@@ -51,6 +51,8 @@ export const order = (id, name, second, status, more = "") =>
 
 export class Product {
   children = [];
+  /** The command that `run` puts before the program. */
+  wrapper = [];
 
   constructor(test) {
     this.home = mkdtempSync(join(tmpdir(), "hookproof-"));
@@ -101,7 +103,8 @@ export class Product {
   }
 
   run(args, input) {
-    return spawnSync(join(BINARIES, "hookproof"), args, { env: this.env, input, maxBuffer: 1 << 30 });
+    const [program, ...all] = [...this.wrapper, join(BINARIES, "hookproof"), ...args];
+    return spawnSync(program, all, { env: this.env, input, maxBuffer: 1 << 30 });
   }
 
   /** As `run`, but this process can serve meanwhile. The promise has the `child`, to interrupt it. */
@@ -149,12 +152,14 @@ export class Product {
       "0",
       ...options.map(String),
     ];
-    const server = this.start(program, args);
+    const server = this.start(program, args, "pipe");
+    let said = "";
+    server.stderr.on("data", (more) => (said += more));
     const { url } = JSON.parse(await firstLine(server));
     const post = (record, path = "") =>
       fetch(url + path, { method: "POST", headers: record.headers, body: record.body });
     const stop = (signal = "SIGTERM") => server.kill(signal) && once(server, "exit");
-    return { url, post, stop };
+    return { url, post, stop, warnings: () => said };
   }
 
   /** Runs SQL on the workspace behind the product's back. */

@@ -1064,6 +1064,12 @@ field: string | null, };
 
 export type Question = { role: Role, columns: Array<string>, };
 
+export type Rebuilt = { deliveries: number, facts: number, 
+/**
+ * Those that had not been judged, and now are.
+ */
+queued: number, };
+
 export type Reception = "acknowledged" | "failed" | "unknown";
 
 export type Recomputed = { header: string | null, 
@@ -1151,12 +1157,6 @@ last_error: string | null, concerns: Array<Concern>, query: string, id: number, 
  * Absent for every shop.
  */
 shop: string | null, environment: string, source: Provenance, owner: string | null, removed_at: Timestamp | null, };
-
-export type Registration = { added: number, kept: number, 
-/**
- * Gone from the source. They stay in the register, marked so.
- */
-removed: number, };
 
 export type Rejection = { file: string, 
 /**
@@ -1633,6 +1633,7 @@ export type Commands = {
   actor: { args: {  }, result: string },
   audit_log: { args: { text: string, after: number | null, limit: number }, result: Array<Act> },
   check: { args: {  }, result: CheckReport },
+  rebuild: { args: {  }, result: Rebuilt },
   back_up: { args: { file: string }, result: Backup },
   restore: { args: { file: string }, result: string },
   preview_retention: { args: { days: number }, result: Pruning },
@@ -1705,8 +1706,8 @@ export type Commands = {
   export_outage: { args: { id: number, file: string }, result: Recovery },
   remove_outage: { args: { id: number }, result: Outage },
   register: { args: {  }, result: Register },
-  read_subscriptions: { args: { file: string, environment: string }, result: Registration },
-  fetch_subscriptions: { args: { shop: string, environment: string }, result: Registration },
+  read_subscriptions: { args: { file: string, environment: string }, result: string },
+  fetch_subscriptions: { args: { shop: string, environment: string }, result: string },
   add_subscription: { args: { typed: TypedSubscription }, result: Subscription },
   own_subscription: { args: { id: number, owner: string }, result: Subscription },
   remove_subscription: { args: { id: number }, result: Subscription },
@@ -1729,6 +1730,7 @@ export type Commands = {
   send_to_app: { args: { chosen: Chosen, alteration: Alteration, app: TestApp }, result: HandlerReport },
   drill: { args: { options: DrillOptions }, result: DrillReport },
   replay: { args: { query: string }, result: Run },
+  replay_again: { args: { run: number }, result: Run },
   runs: { args: {  }, result: Array<Run> },
   run: { args: { run: number }, result: Run },
   run_lines: { args: { run: number, grounds: Array<Ground>, after: number | null, limit: number }, result: Array<RunLine> },

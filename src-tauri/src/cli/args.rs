@@ -30,7 +30,7 @@ pub fn word<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
 
 /// Inspect, replay and requeue Shopify webhooks.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 for yes, 1 for no (a refusal too), 2 for trouble.")]
+#[command(name = "hookproof", version, after_help = "Exit status: 0 for yes, 1 for no (a refusal too), 2 for trouble.")]
 pub struct Arguments {
     /// The workspace's folder
     #[arg(long, global = true, env = "HOOKPROOF_WORKSPACE", value_name = "DIR")]
@@ -75,6 +75,8 @@ pub enum Top {
     Drill(Drill),
     /// Load an invented incident into a workspace of its own
     Demo,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -218,6 +220,8 @@ pub enum Command {
     },
     /// Check each body against its digest, and the ledger against its deliveries
     Check,
+    /// Make the ledger, the search index and the queue anew from the archive
+    Rebuild,
 }
 
 #[derive(Args)]

@@ -28,6 +28,9 @@ pub struct HealthArgs {
 }
 
 fn amount(value: f64, unit: Unit) -> String {
+    if unit == Unit::Milliseconds && value >= 10_000.0 {
+        return hookproof_core::time::span((value * 1e6) as i64);
+    }
     format!("{}{}", grouped(value.round() as i64), if unit == Unit::Count { String::new() } else { format!(" {unit}") })
 }
 

@@ -6,7 +6,7 @@ use clap::Args;
 use hookproof_core::schedule::Pace;
 use hookproof_workbench::{
     Result, Workbench,
-    listen::{ForwardOptions, ListenOptions, News},
+    listen::{ForwardOptions, ListenOptions, ListenerStatus, News},
 };
 use serde_json::json;
 
@@ -50,7 +50,7 @@ pub fn listen(listen: Listen, bench: &Workbench, out: &mut Output) -> Answer {
             status.warnings.iter().for_each(|warning| out.warn(warning));
             let onward = status.forward_to.map_or(String::new(), |target| format!(", and forwarding to {target}"));
             out.tell(&json!({ "url": status.url }), format!("Listening on {}{onward}. Ctrl-C stops.", status.url))?;
-            let mut alarm = None;
+            let (mut alarm, mut warned) = (None, status.warnings);
             while !job.is_cancelled() {
                 out.flush()?;
                 match news.recv_timeout(Duration::from_millis(50)) {
@@ -63,7 +63,9 @@ pub fn listen(listen: Listen, bench: &Workbench, out: &mut Output) -> Answer {
                     }
                     Err(_) => {}
                 }
-                let now = listener.status().alarm;
+                let ListenerStatus { alarm: now, warnings, .. } = listener.status();
+                warnings.iter().filter(|warning| !warned.contains(warning)).for_each(|warning| out.warn(warning));
+                warned = warnings;
                 match (std::mem::replace(&mut alarm, now.clone()), now) {
                     (None, Some(why)) => {
                         out.warn(format!("{why} Deliveries are answered 503 until they can be stored."))

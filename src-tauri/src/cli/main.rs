@@ -78,6 +78,16 @@ impl Place {
 fn run(arguments: Arguments, out: &mut Output) -> Answer {
     let place = Place { folder: arguments.workspace, ask_key: arguments.ask_key };
     match arguments.command {
+        Top::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut <Arguments as clap::CommandFactory>::command(),
+                "hookproof",
+                &mut script,
+            );
+            out.bytes(&script).map(|()| true)
+        }
         Top::Demo => intake::demo(place.folder.as_deref(), out),
         Top::Diagnose(diagnose) => lab::diagnose(diagnose, place.folder, place.ask_key, out),
         Top::Fix { framework } => lab::fix(framework.as_deref(), out),
@@ -136,6 +146,7 @@ fn dispatch(command: Command, bench: &Workbench, out: &mut Output) -> Answer {
         Command::ClearUnverified { reason } => privacy::clear_unverified(&reason, bench, out),
         Command::Backup { file } => privacy::backup(&file, bench, out),
         Command::Restore { file, replace } => privacy::restore(&file, replace, bench, out),
+        Command::Rebuild => workspace::rebuild(bench, out),
         Command::Check => workspace::check(bench, out),
     }
 }

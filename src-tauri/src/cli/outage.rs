@@ -87,6 +87,9 @@ fn describe(out: &mut Output, recovery: &Recovery) -> Result<()> {
         (Some(step), Some(run)) if step.stage == OutageStage::Reconcile => {
             format!("reconcile show {}", run.reconciliation)
         }
+        (Some(step), _) if let (OutageStage::Batch, Some(batch)) = (step.stage, recovery.outage.batches.last()) => {
+            format!("batch show {batch}")
+        }
         (Some(step), _) if !recovery.complete => format!("outage {} {id}", step.stage),
         _ => format!("outage report {id} --out FILE"),
     };

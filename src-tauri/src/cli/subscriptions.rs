@@ -23,7 +23,7 @@ pub enum SubscriptionCommand {
     /// Read a shopify.app.toml. What is no longer in it is marked as removed
     Read {
         file: PathBuf,
-        /// [default: the NAME of shopify.app.NAME.toml, or production]
+        /// [default: the NAME of shopify.app.NAME.toml, or "default"]
         #[arg(long)]
         environment: Option<String>,
     },
@@ -100,9 +100,7 @@ fn list(out: &mut Output, Register { subscriptions, strays }: &Register) -> Resu
 }
 
 pub fn run(command: SubscriptionCommand, bench: &Workbench, out: &mut Output) -> Answer {
-    let tell = |out: &mut Output, read: Registration| {
-        out.tell(&read, format!("{} added, {} as before, {} gone.", read.added, read.kept, read.removed))
-    };
+    let tell = |out: &mut Output, read: Registration| out.tell(&read, read.sentence());
     match command {
         SubscriptionCommand::List => {
             let register = watched(|job| bench.register(job))?;

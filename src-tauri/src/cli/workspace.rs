@@ -1,4 +1,4 @@
-//! `view`, `rule`, `config`, `audit` and `check`.
+//! `view`, `rule`, `config`, `audit`, `check` and `rebuild`.
 
 use hookproof_core::explain::count;
 use hookproof_workbench::{Error, Settings, Workbench};
@@ -98,7 +98,19 @@ pub fn check(bench: &Workbench, out: &mut Output) -> Answer {
         }
         let (deliveries, objects) =
             (count(report.deliveries, "delivery", "deliveries"), count(report.objects, "object", "objects"));
-        out.say(format!("Checked {deliveries} and {objects}: {}.", count(report.fault_count, "fault", "faults")))
+        out.say(format!("Checked {deliveries} and {objects}: {}.", count(report.fault_count, "fault", "faults")))?;
+        if report.ok {
+            Ok(())
+        } else {
+            out.say("`hookproof rebuild` mends the ledger and the queue. A damaged body needs a backup.")
+        }
     })?;
     Ok(report.ok)
+}
+
+pub fn rebuild(bench: &Workbench, out: &mut Output) -> Answer {
+    let report = watched(|job| bench.rebuild(job))?;
+    let (deliveries, facts) =
+        (count(report.deliveries, "delivery", "deliveries"), count(report.facts, "confirmed fact", "confirmed facts"));
+    out.tell(&report, format!("Rebuilt from {deliveries} and {facts}.")).map(|()| true)
 }

@@ -43,12 +43,13 @@ use hookproof_workbench::{
     listen::{ForwardOptions, Forwarding, ListenerStatus},
     outage::Recovery,
     privacy::{PrivacyPlan, PrivacyRequest},
+    rebuild::Rebuilt,
     reconcile::Window,
     replay::{Comparison, RunLine},
     retention::Pruning,
     rules,
     shops::Access,
-    subscriptions::{Register, Registration, TypedSubscription},
+    subscriptions::{Register, TypedSubscription},
     timeline::Timeline,
 };
 use serde::Deserialize;
@@ -95,6 +96,7 @@ commands! { |desk, bench, job|
     actor() -> String = bench?.actor()?;
     audit_log(text: String, after: Option<i64>, limit: u32) -> Vec<Act> = bench?.audit_log(&text, after, limit)?;
     check() -> CheckReport = bench?.check(job)?;
+    rebuild() -> Rebuilt = bench?.rebuild(job)?;
     back_up(file: PathBuf) -> Backup = bench?.back_up(&file, job)?;
     restore(file: PathBuf) -> String = bench?.restore(&file, job)?.sentence();
     preview_retention(days: u32) -> Pruning = bench?.preview_retention(days)?;
@@ -184,8 +186,8 @@ commands! { |desk, bench, job|
     remove_outage(id: i64) -> Outage = bench?.remove_outage(id)?;
 
     register() -> Register = bench?.register(job)?;
-    read_subscriptions(file: PathBuf, environment: String) -> Registration = bench?.read_subscriptions_file(&file, Some(&environment))?;
-    fetch_subscriptions(shop: String, environment: String) -> Registration = bench?.fetch_subscriptions(&shop, Some(&environment), job)?;
+    read_subscriptions(file: PathBuf, environment: String) -> String = bench?.read_subscriptions_file(&file, Some(&environment))?.sentence();
+    fetch_subscriptions(shop: String, environment: String) -> String = bench?.fetch_subscriptions(&shop, Some(&environment), job)?.sentence();
     add_subscription(typed: TypedSubscription) -> Subscription = bench?.add_subscription(&typed)?;
     own_subscription(id: i64, owner: String) -> Subscription = bench?.own_subscription(id, &owner)?;
     remove_subscription(id: i64) -> Subscription = bench?.remove_subscription(id)?;
@@ -224,6 +226,7 @@ commands! { |desk, bench, job|
     };
 
     replay(query: String) -> Run = bench?.replay(&query, job)?;
+    replay_again(run: i64) -> Run = bench?.replay_again(run, job)?;
     runs() -> Vec<Run> = bench?.runs()?;
     run(run: i64) -> Run = bench?.run(run)?;
     run_lines(run: i64, grounds: Vec<Ground>, after: Option<i64>, limit: u32) -> Vec<RunLine> = bench?.run_lines(run, &grounds, after.unwrap_or(0), limit)?;

@@ -1,13 +1,14 @@
 import { call } from "../bridge/call";
 import { useCall } from "../bridge/queries";
+import type { Run } from "../generated";
 import { inFull, number } from "../kit/format";
 import { Button, Empty, Heading, Loaded, Table } from "../kit/parts";
 import { DEAD_LETTERS, go } from "../shell/route";
 import { attempt, track } from "../shell/Tasks";
 
-export function replay(query: string) {
-  attempt(async () => go({ screen: "run", run: (await track("Replaying", "replay", { query })).run }));
-}
+const show = (replaying: Promise<Run>) => attempt(async () => go({ screen: "run", run: (await replaying).run }));
+
+export const replay = (query: string) => show(track("Replaying", "replay", { query }));
 
 export const shortDigest = (digest: string) => digest.slice(0, 12);
 
@@ -41,7 +42,7 @@ export function Replays() {
                   <td className="mono quiet">{shortDigest(output_digest)}</td>
                   <td>
                     <div className="buttons">
-                      <Button kind="small" onClick={() => replay(query)}>
+                      <Button kind="small" onClick={() => show(track("Replaying", "replay_again", { run }))}>
                         Run again
                       </Button>
                       <Button kind="small" onClick={() => attempt(() => call("remove_run", { run }))}>

@@ -30,6 +30,14 @@ export function Workspace() {
           <Button onClick={check}>Check every body and the ledger</Button>
         </div>
         {report && <Checked {...report} />}
+        {report?.ok === false && (
+          <div className="bar">
+            A damaged body needs a backup. The rest can be mended.
+            <Button onClick={() => attempt(() => track("Rebuilding", "rebuild", {}).then(check))}>
+              Rebuild the ledger and the queue
+            </Button>
+          </div>
+        )}
       </section>
       <Loaded query={useCall("settings", {})}>
         {(settings) => <Form key={JSON.stringify(settings)} {...settings} />}

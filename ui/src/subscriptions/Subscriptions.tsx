@@ -2,7 +2,7 @@
 
 import { call } from "../bridge/call";
 import { useCall } from "../bridge/queries";
-import type { Concern, Registered, Registration } from "../generated";
+import type { Concern, Registered } from "../generated";
 import { Badge } from "../kit/Badge";
 import { FormDialog, openDialog } from "../kit/Dialog";
 import { PathField, Select } from "../kit/fields";
@@ -16,15 +16,13 @@ import { attempt, tell, track } from "../shell/Tasks";
 
 const SOURCES = { toml: "app file", api: "Admin API", typed: "typed" };
 
-const told = ({ added, kept, removed }: Registration) => tell(`${added} added, ${kept} as before, ${removed} gone.`);
-
 function openRead() {
   openDialog(
     <FormDialog
       title="Read shopify.app.toml"
       action="Read"
       onSubmit={(field) =>
-        call("read_subscriptions", { file: field("file"), environment: field("environment") }).then(told)
+        call("read_subscriptions", { file: field("file"), environment: field("environment") }).then(tell)
       }
     >
       <PathField
@@ -33,7 +31,7 @@ function openRead() {
         kind="file"
         hint="Read it again after each change: what is gone from it is marked as removed."
       />
-      <Field label="Environment" name="environment" placeholder="From the file's name, or production" />
+      <Field label="Environment" name="environment" placeholder="From the file's name" />
     </FormDialog>,
   );
 }
@@ -41,7 +39,7 @@ function openRead() {
 function openFetch(shops: string[]) {
   if (shops.length === 0) return openConnect();
   const fetch = (shop: string, environment: string) =>
-    track("Reading Shopify", "fetch_subscriptions", { shop, environment }).then(told);
+    track("Reading Shopify", "fetch_subscriptions", { shop, environment }).then(tell);
   openDialog(
     <FormDialog
       title="Read subscriptions from Shopify"

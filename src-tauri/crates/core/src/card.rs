@@ -108,6 +108,13 @@ impl Card {
         })
     }
 
+    /// Its candidate, if the ledger has been given that. A duplicate's counts, since copies may claim different trigger
+    /// times, and the ledger must not depend on which came first.
+    pub fn posted(&self) -> Option<Candidate> {
+        let is_copy = self.dedup.decision == Some(DedupDecision::Duplicate) && self.outcome != Outcome::Failed;
+        self.candidate().filter(|_| self.version.decision.is_some() || is_copy)
+    }
+
     pub fn failure_class(&self) -> Option<FailureClass> {
         self.failure.map(|failure| failure.class)
     }

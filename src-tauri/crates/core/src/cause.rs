@@ -41,7 +41,8 @@ fn generalise(line: &str) -> String {
         let (gap, tail) = rest.split_at(start);
         let word = tail.split(|letter| !in_word(letter)).next().unwrap_or_default().trim_end_matches(['.', '-']);
         pattern += gap;
-        if !is_particular(word, before) {
+        // A masked value's label ends in its digest.
+        if !is_particular(word, before) && !tail[word.len()..].starts_with('›') {
             (last_star, before) = (None, word);
             pattern += word;
         } else if let Some(end) = last_star.filter(|_| !gap.contains(['(', ')', '[', ']', '{', '}', '='])) {

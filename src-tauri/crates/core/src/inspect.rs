@@ -11,10 +11,12 @@ use crate::{
     failure::FailureClass,
     findings::{self, Finding},
     payload::{self, ObjectRef, Payload},
+    privacy::Demand,
     rules::{Rules, TopicRule},
     signature::{KeyStatus, Keyring, Verdict},
     state::State,
     time::Timestamp,
+    vocabulary::Word,
 };
 
 #[derive(Debug)]
@@ -55,7 +57,15 @@ pub fn inspect(
         payload::read(fields, rule.ok_or(Payload::Unread)?, shop.as_deref().unwrap_or_default(), own)
     });
     let signature = check_signature(capture, &envelope, shop.as_deref(), keys, earlier);
-    let claim = capture.tenant.as_deref().zip(shop.as_deref()).filter(|_| signature.verdict.is_trusted());
+    // Privacy requests have one address for all shops, and their signed bodies name the shop.
+    let is_vouched_by_body = || {
+        topic.as_deref().and_then(Demand::named).is_some() && shop_in_body().map(|shop| normalise_shop(&shop)) == shop
+    };
+    let claim = capture
+        .tenant
+        .as_deref()
+        .zip(shop.as_deref())
+        .filter(|_| signature.verdict.is_trusted() && !is_vouched_by_body());
     let stop = claim
         .and_then(|(claim, shop)| rules.guard.objection(claim, shop))
         .or_else(|| first_stop(capture, &envelope, signature.verdict, rule.is_some()));

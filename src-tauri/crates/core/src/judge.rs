@@ -56,14 +56,8 @@ pub fn judge<L: Ledger>(card: &mut Card, attempt: Attempt, ledger: &mut L) -> Re
 
     if decision == DedupDecision::Duplicate {
         card.state = State::Skipped;
-        // The copies may claim different trigger times, and the ledger must not depend on which came first.
-        if let (Some(shop), Some(object), Some(candidate)) = (&card.shop, &card.object, card.candidate())
-            && attempt == Attempt::AsCaptured
-            && outcome != Outcome::Failed
-        {
-            let mut state = ledger.object(shop, object)?;
-            state.keep(candidate);
-            ledger.put_object(shop, object, state)?;
+        if attempt == Attempt::AsCaptured {
+            offer(card, ledger)?;
         }
     } else if outcome == Outcome::Failed {
         dead_letter(card, failure::classify(card.error.as_deref(), card.reply_status));
@@ -77,6 +71,26 @@ pub fn judge<L: Ledger>(card: &mut Card, attempt: Attempt, ledger: &mut L) -> Re
 
     let progress = Progress { committed: card.version.decision.is_some(), succeeded: outcome == Outcome::Succeeded };
     ledger.put_seen(&identity, &body, seen.first.unwrap_or(card.id), seen.same_body.merge(progress))
+}
+
+/// Writes to `ledger` what follows from a card as it was judged, and as it has been acknowledged since.
+pub fn post_again<L: Ledger>(card: &Card, ledger: &mut L) -> Result<(), L::Error> {
+    let (false, Some(identity), Some(body)) = (card.state == State::Isolated, card.identity(), card.body_sha256) else {
+        return Ok(());
+    };
+    offer(card, ledger)?;
+    let progress =
+        Progress { committed: card.version.decision.is_some(), succeeded: card.outcome == Outcome::Succeeded };
+    let seen = ledger.seen(&identity, &body)?;
+    ledger.put_seen(&identity, &body, card.dedup.original.unwrap_or(card.id), seen.same_body.merge(progress))
+}
+
+/// Has the ledger keep a judged card's candidate, if it is one that counts.
+fn offer<L: Ledger>(card: &Card, ledger: &mut L) -> Result<(), L::Error> {
+    let (Some(shop), Some(object), Some(candidate)) = (&card.shop, &card.object, card.posted()) else { return Ok(()) };
+    let mut state = ledger.object(shop, object)?;
+    state.keep(candidate);
+    ledger.put_object(shop, object, state)
 }
 
 /// Commits a delivery that failed at first, and that its target has now acknowledged.

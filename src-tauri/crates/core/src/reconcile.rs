@@ -227,8 +227,10 @@ pub fn compare(observation: &Observation, evidence: &Evidence) -> Comparison {
                 .iter()
                 .find(|known| known.is_dead_letter && known.candidate.kind == kind)
                 .map(|known| known.candidate);
-            let as_of =
-                carrier.and_then(|carrier| carrier.triggered_at).map_or(evidence.read_at, |at| Timestamp(at.0 - 1));
+            let as_of = carrier
+                .filter(|_| kind != Kind::Delete)
+                .and_then(|carrier| carrier.triggered_at)
+                .map_or(evidence.read_at, |at| Timestamp(at.0 - 1));
             let fact = Some(Fact::new(kind, None, as_of, "{}"));
             let found = plain(
                 Agreement::Deleted,
@@ -243,9 +245,18 @@ pub fn compare(observation: &Observation, evidence: &Evidence) -> Comparison {
     let is_loosely_timed = observation.object.kind == "product";
     let shows_it = |known: &&Known| {
         let version = known.candidate.version;
+        // A payload with no version cannot show a change that was made after it was triggered.
+        let is_unversioned = version.is_none()
+            && known
+                .candidate
+                .triggered_at
+                .zip(updated_at)
+                .is_none_or(|(triggered, changed)| changed.since(triggered) < MINUTE);
+        let has_fields =
+            || known.body.as_deref().and_then(Fields::of_body).is_some_and(|fields| fields.get("title").is_some());
         let is_in_time = version == updated_at
-            || version.is_none()
-            || (is_loosely_timed && version < updated_at)
+            || is_unversioned
+            || (is_loosely_timed && version < updated_at && has_fields())
             || known.candidate.kind == Kind::Fact;
         is_in_time
             && !known.candidate.removes()
@@ -264,18 +275,21 @@ pub fn compare(observation: &Observation, evidence: &Evidence) -> Comparison {
         .filter(|known| known.candidate.version.is_some())
         .min_by_key(|known| known.candidate.triggered_at)
         .map(|known| known.candidate);
-    // The fact gives way to the delivery that shows it, unless that would let in a rival of the same version too.
-    let has_rival = |anchor: &Candidate| {
-        let is_no_earlier = |known: &&Known| {
-            known.candidate.version == anchor.version && known.candidate.triggered_at >= anchor.triggered_at
-        };
-        evidence.known.iter().filter(is_no_earlier).any(|known| !known.candidate.is_fact() && !shows_it(&known))
+    // The fact gives way to a delivery of its version, unless that would let in one that is known not to show it.
+    let version = anchor.map_or(updated_at, |anchor| anchor.version);
+    let from = anchor.map_or(updated_at.map(|at| Timestamp(at.0 - MINUTE)), |anchor| anchor.triggered_at);
+    let is_rival = |known: &Known| {
+        known.candidate.version == version
+            && known.candidate.triggered_at >= from
+            && !known.candidate.is_fact()
+            && !shows_it(&known)
     };
-    let anchor = anchor.filter(|anchor| !has_rival(anchor));
+    let as_of =
+        from.filter(|_| !evidence.known.iter().any(is_rival)).map_or(evidence.read_at, |at| Timestamp(at.0 - 1));
     let fact = Some(Fact::new(
         if observation.object.kind == "refund" { Kind::Fact } else { Kind::Snapshot },
-        anchor.map_or(updated_at, |anchor| anchor.version),
-        anchor.and_then(|anchor| anchor.triggered_at).map_or(evidence.read_at, |at| Timestamp(at.0 - 1)),
+        version,
+        as_of,
         fields,
     ));
     let carrier = current.iter().find(|known| known.is_dead_letter).map(|known| known.candidate.delivery);
@@ -286,7 +300,7 @@ pub fn compare(observation: &Observation, evidence: &Evidence) -> Comparison {
     let (version, is_erased) =
         (held.first().and_then(|winner| winner.version), winner.is_some_and(|winner| winner.body.is_none()));
     let mut found = match &held[..] {
-        [only] if only.kind == Kind::Delete => {
+        [only] if only.kind == Kind::Delete && !only.is_fact() => {
             let why = format!(
                 "a delivery deleted this {noun}, and Shopify has it; no header is signed, so check that delivery"
             );
@@ -295,8 +309,12 @@ pub fn compare(observation: &Observation, evidence: &Evidence) -> Comparison {
         [_] if current.iter().any(|known| is_held(&known)) || (is_erased && version == updated_at) => plain(
             Agreement::Agrees,
             settle_or_rest,
-            if version < updated_at { "only its time has moved, which stock also does" } else { "the same in both" }
-                .into(),
+            if is_loosely_timed && version < updated_at {
+                "only its time has moved, which stock also does"
+            } else {
+                "the same in both"
+            }
+            .into(),
         ),
         [_] if version > updated_at => {
             plain(Agreement::Agrees, settle_or_rest, "the ledger has a still newer version".into())

@@ -112,9 +112,11 @@ impl Subscription {
     /// What is not known on either side is taken to agree.
     fn is_at(&self, stream: &Stream) -> bool {
         let own = scrub::url(&self.address);
-        let Some((host, path)) = stream.address.as_deref().map(split).filter(|_| own.starts_with(['h', '/'])) else {
-            return true;
-        };
+        let Some((host, path)) = stream.address.as_deref().map(split) else { return true };
+        // Pub/Sub can push to any address, so such a subscription is known only by the deliveries that have none.
+        if !own.starts_with(['h', '/']) {
+            return false;
+        }
         let (own_host, own_path) = split(&own);
         own_path.trim_end_matches('/') == path.trim_end_matches('/')
             && (own_host.is_empty() || host.is_empty() || own_host.eq_ignore_ascii_case(host))

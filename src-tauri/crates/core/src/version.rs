@@ -42,10 +42,9 @@ impl Candidate {
 
     /// Whether a delivery tells of something that a fact does not.
     fn is_news_to(&self, fact: &Self) -> bool {
-        match (self.kind == Kind::Delete, fact.kind == Kind::Delete, self.version.zip(fact.version)) {
-            (true, ..) => true,
-            (_, true, _) => false,
-            (.., Some((mine, theirs))) if mine != theirs => mine > theirs,
+        match self.version.zip(fact.version) {
+            _ if self.kind == Kind::Delete => true,
+            Some((mine, theirs)) if mine != theirs => mine > theirs,
             _ => later(self.triggered_at, fact.triggered_at),
         }
     }

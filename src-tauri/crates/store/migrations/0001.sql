@@ -273,6 +273,8 @@ CREATE INDEX finding_open ON finding (id) WHERE is_open;
 
 -- What keeps erased data from coming back. `marks` are 16-byte digests; there are none for a whole shop.
 CREATE TABLE tombstone (shop TEXT NOT NULL, at INTEGER NOT NULL, salt TEXT NOT NULL, marks BLOB NOT NULL, UNIQUE (shop, at));
+-- Whose a pruned delivery was, as such a digest, so that an erasure still finds the rest of that order.
+CREATE TABLE pruned (delivery INTEGER NOT NULL, customer BLOB NOT NULL, PRIMARY KEY (delivery, customer)) WITHOUT ROWID;
 CREATE TABLE fulfilment (request BLOB PRIMARY KEY, definition TEXT NOT NULL) WITHOUT ROWID;
 -- The files that bodies were written to. `deliveries` is a list of ranges.
 CREATE TABLE copy (id INTEGER PRIMARY KEY, definition TEXT NOT NULL, deliveries TEXT NOT NULL);

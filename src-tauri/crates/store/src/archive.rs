@@ -124,7 +124,7 @@ impl Writer<'_> {
         if card.removal.is_none() {
             self.run("INSERT INTO content VALUES (?, ?)", params![id, packed])?;
         }
-        self.enqueue(if place.is_some() { Lane::Imported } else { Lane::Live }, id, inspection)?;
+        self.enqueue(if place.is_some() { Lane::Imported } else { Lane::Live }, id, card, inspection.email.as_deref())?;
         Ok(id)
     }
 }

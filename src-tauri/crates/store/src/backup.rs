@@ -31,10 +31,18 @@ impl Store {
 }
 
 impl Writer<'_> {
-    /// Takes in another workspace's erasures, met requests and list of copies, and moves on past its epoch.
+    /// Takes in another workspace's erasures, met requests, list of copies and keys, and moves on past its epoch.
     pub fn take_records_of(&self, other: &Store) -> Result<()> {
         for (select, insert) in [
-            ("SELECT shop, at, salt, marks FROM tombstone", "INSERT OR IGNORE INTO tombstone VALUES (?, ?, ?, ?)"),
+            ("SELECT shop, at, salt, marks FROM tombstone", "INSERT OR REPLACE INTO tombstone VALUES (?, ?, ?, ?)"),
+            (
+                "SELECT status, removed, added_at FROM key",
+                "UPDATE key SET status = max(status, ?), removed = max(removed, ?) WHERE added_at = ?",
+            ),
+            (
+                "SELECT label, status, home, place, shops, added_at FROM key WHERE NOT removed",
+                "INSERT OR IGNORE INTO key (label, status, home, place, shops, added_at) SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE ?6 NOT IN (SELECT added_at FROM key)",
+            ),
             ("SELECT request, definition FROM fulfilment", "INSERT OR IGNORE INTO fulfilment VALUES (?, ?)"),
             (
                 "SELECT definition, deliveries FROM copy",

@@ -11,9 +11,10 @@ use hookproof_core::{
     time::Timestamp,
     vocabulary::Word,
 };
-use regex::Regex;
+
 use rusqlite::{functions::FunctionFlags, params};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use ts_rs::TS;
 
 use crate::{
@@ -29,7 +30,7 @@ const TYPED: &[(&str, &[&str])] = &[
     ("history", &["note"]),
     ("delivery", &["resolution"]),
     ("run", &["query"]),
-    ("view", &["query"]),
+    ("view", &["name", "query"]),
     ("batch", &["approval"]),
     ("batch_item", &["reason", "waiver"]),
     ("reconciliation", &["terms"]),
@@ -128,6 +129,17 @@ impl Store {
         self.all(sql, params![shop, Removal::Erased.code()], |row| Ok(row.get(0)?))
     }
 
+    /// The pruned deliveries whose customer has one of these marks.
+    pub fn pruned_of(&self, marks: &HashSet<Token>) -> Result<HashSet<DeliveryId>> {
+        let mut found = HashSet::new();
+        self.each("SELECT delivery, customer FROM pruned", [], |row| {
+            let (id, mark): (DeliveryId, Token) = row.try_into()?;
+            found.extend(marks.contains(&mark).then_some(id));
+            Ok::<_, Error>(())
+        })?;
+        Ok(found)
+    }
+
     /// Each receipt that no key has verified and whose body is held, with the bytes that it takes.
     pub fn unverified_receipts(&self) -> Result<Vec<(DeliveryId, i64)>> {
         let sql = "SELECT d.id, length(c.packed) + length(concat(d.webhook_id, d.event_id, d.label, d.object_id, d.parent_id))
@@ -174,6 +186,20 @@ impl Writer<'_> {
         self.advance_epoch()
     }
 
+    /// Adds a mark to a tombstone. What is already stored has yet to be tried against it.
+    pub fn add_lead(&self, shop: &str, (at, mark): (Timestamp, Token)) -> Result<()> {
+        self.run(
+            "UPDATE tombstone SET marks = unhex(hex(marks) || hex(?)) WHERE shop = ? AND at = ?",
+            params![mark, shop, at.0],
+        )?;
+        self.set_has_leads(true)
+    }
+
+    /// Notes whose a delivery was, before its body is pruned.
+    pub fn note_customer(&self, id: DeliveryId, mark: &Token) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO pruned VALUES (?, ?)", params![id, mark]).map(drop)
+    }
+
     pub fn put_fulfilment(&self, request: &Card, fulfilment: &Fulfilment) -> Result<()> {
         self.run("INSERT OR REPLACE INTO fulfilment VALUES (?, ?)", params![request.identity(), json(fulfilment)])
             .map(drop)
@@ -213,6 +239,7 @@ impl Writer<'_> {
                 "UPDATE attempt SET reply = NULL WHERE delivery",
                 "UPDATE queue SET email = NULL WHERE delivery",
                 "DELETE FROM outbox WHERE delivery",
+                "DELETE FROM pruned WHERE delivery",
             ] {
                 self.run(&format!("{sql} IN (SELECT value FROM json_each(?))"), [json(&ids)])?;
             }
@@ -237,45 +264,32 @@ impl Writer<'_> {
         self.run(&sql, params![self.name_id(shop)?, objects.map(|objects| json(&objects))]).map(drop)
     }
 
-    /// Takes these values out of all that people have typed.
-    pub fn erase_typed(&self, values: &HashSet<String>) -> Result<()> {
-        let mut values: Vec<_> =
-            values.iter().map(|value| value.trim()).filter(|value| !value.contains(['"', '\\'])).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        for values in values.chunks(500) {
-            let escaped: Vec<_> = values.iter().map(|value| regex::escape(value)).collect();
-            let pattern = Regex::new(&format!(r"(?i)\b{{start-half}}(?:{})\b{{end-half}}", escaped.join("|")))
-                .map_err(|error| Error::Unreadable(error.to_string()))?;
-            self.connection.create_scalar_function(
-                "without_values",
-                2,
-                FunctionFlags::SQLITE_UTF8,
-                move |context| {
-                    let (text, is_json) = (context.get_raw(0).as_str().ok(), context.get::<bool>(1)?);
-                    // In JSON, a field's name is left alone, whoever may be called the same.
-                    let replace = |text: &str| {
-                        let erased = |found: &regex::Captures| match &text[found.get_match().end()..] {
-                            rest if is_json && rest.starts_with("\":") => found[0].to_owned(),
-                            _ => "(erased)".into(),
-                        };
-                        pattern.replace_all(text, erased).into_owned()
-                    };
-                    Ok(text.map(replace))
-                },
-            )?;
-            self.as_erasure(|| {
-                for (table, column) in typed_columns() {
-                    let new = format!("without_values({column}, {column} LIKE '{{%')");
-                    self.connection.execute(
-                        &format!(
-                            "UPDATE {table} SET {column} = {new} WHERE {column} IS NOT NULL AND {column} != {new}"
-                        ),
-                        [],
-                    )?;
-                }
-                Ok(())
-            })?;
+    /// Puts all that people have typed through `clean`.
+    pub fn erase_typed(&self, clean: impl Fn(&str) -> String + Send + 'static) -> Result<()> {
+        fn clean_all(value: &mut Value, clean: &dyn Fn(&str) -> String) {
+            match value {
+                Value::String(text) => *text = clean(text),
+                Value::Array(items) => items.iter_mut().for_each(|item| clean_all(item, clean)),
+                Value::Object(fields) => fields.values_mut().for_each(|field| clean_all(field, clean)),
+                _ => {}
+            }
         }
-        Ok(())
+        self.connection.create_scalar_function("cleaned", 1, FunctionFlags::SQLITE_UTF8, move |context| {
+            Ok(context.get_raw(0).as_str().ok().map(|text| match serde_json::from_str(text) {
+                Ok(mut value @ Value::Object(_)) => {
+                    clean_all(&mut value, &clean);
+                    value.to_string()
+                }
+                _ => clean(text),
+            }))
+        })?;
+        self.as_erasure(|| {
+            typed_columns().try_for_each(|(table, column)| {
+                let sql = format!(
+                    "UPDATE OR REPLACE {table} SET {column} = cleaned({column}) WHERE {column} != cleaned({column})"
+                );
+                Ok(self.connection.execute(&sql, []).map(drop)?)
+            })
+        })
     }
 }

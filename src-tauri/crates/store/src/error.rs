@@ -25,6 +25,10 @@ impl Error {
         self.is(rusqlite::ErrorCode::OperationInterrupted)
     }
 
+    pub fn is_full(&self) -> bool {
+        self.is(rusqlite::ErrorCode::DiskFull)
+    }
+
     pub fn is_busy(&self) -> bool {
         self.is(rusqlite::ErrorCode::DatabaseBusy)
     }

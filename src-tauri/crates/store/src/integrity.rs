@@ -1,13 +1,9 @@
 //! Reads for checking a workspace against itself.
 
 use hookproof_core::{
-    capture::Outcome,
-    dedup::DedupDecision,
     payload::ObjectRef,
     version::{Candidate, ObjectState},
-    vocabulary::Word,
 };
-use rusqlite::params;
 
 use crate::{
     Error, Result, Store,
@@ -32,16 +28,15 @@ impl Store {
         let committed = concat!(
             "SELECT ",
             card_columns!(),
-            " FROM about a JOIN delivery d ON d.id = a.delivery WHERE a.object = ? AND a.own
-              AND (d.version IS NOT NULL OR (d.dedup = ? AND d.outcome != ?))"
+            " FROM about a JOIN delivery d ON d.id = a.delivery WHERE a.object = ? AND a.own"
         );
         self.each(objects, [], |row| {
             let (id, shop, kind, key, held): (i64, String, _, _, _) = row.try_into().map_err(Error::from)?;
-            let of_object = params![id, DedupDecision::Duplicate.code(), Outcome::Failed.code()];
+
             let candidates = self
-                .all(committed, of_object, card_of)?
+                .all(committed, [id], card_of)?
                 .iter()
-                .filter_map(|card| card.candidate())
+                .filter_map(|card| card.posted())
                 .chain(self.facts_about(id)?)
                 .collect();
             visit(&shop, ObjectRef { kind, id: key }, ledger::decode(held).ok(), candidates)

@@ -282,7 +282,15 @@ impl<'a> Posting<'a> {
     pub fn finish(self) -> Result<()> {
         let mut open: Vec<_> = self.open.into_iter().collect();
         open.sort_unstable_by_key(|(_, object)| (object.id.is_none(), object.id, object.deliveries.first().copied()));
+        let any_differs = self.writer.has_open_gaps()?;
         for ((shop, kind, key), object) in open {
+            if any_differs
+                && object.changed
+                && let [current] = &object.state.winners()[..]
+                && !current.is_fact()
+            {
+                self.writer.close_overtaken((shop, kind, &key), current)?;
+            }
             let id = match object.id {
                 Some(id) if !object.changed => id,
                 Some(id) => {

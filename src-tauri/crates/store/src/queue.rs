@@ -35,10 +35,26 @@ impl Store {
 }
 
 impl Writer<'_> {
-    pub(crate) fn enqueue(&self, lane: Lane, id: DeliveryId, inspection: &Inspection) -> Result<()> {
-        let undated_last = nanos(inspection.card.received_at).unwrap_or(i64::MAX);
-        let email = inspection.email.as_deref().map(terms::hash);
-        self.run("INSERT INTO queue VALUES (?, ?, ?, ?)", params![lane as u8, undated_last, id, email]).map(drop)
+    pub(crate) fn enqueue(&self, lane: Lane, id: DeliveryId, card: &Card, email: Option<&str>) -> Result<()> {
+        let undated_last = nanos(card.received_at).unwrap_or(i64::MAX);
+        self.run("INSERT INTO queue VALUES (?, ?, ?, ?)", params![lane as u8, undated_last, id, email.map(terms::hash)])
+            .map(drop)
+    }
+
+    /// Empties all that can be worked out again from the archive.
+    pub fn clear_derived(&self) -> Result<()> {
+        Ok(self.connection.execute_batch(
+            "DELETE FROM seen; DELETE FROM object; DELETE FROM about; DELETE FROM term; DELETE FROM queue",
+        )?)
+    }
+
+    /// Indexes cards, each with the address that it is about, and queues those that have not been judged.
+    pub fn index_again(&self, cards: &[(Option<String>, Card)]) -> Result<()> {
+        let mut pending = cards.iter().filter(|(_, card)| card.state.is_pending());
+        pending.try_for_each(|(email, card)| self.enqueue(Lane::Imported, card.id, card, email.as_deref()))?;
+        self.add_terms(
+            cards.iter().flat_map(|(email, card)| terms::entries(card, email.as_deref().map(terms::hash))).collect(),
+        )
     }
 
     /// Puts a judged delivery back in the queue, with what a new inspection found.
@@ -51,7 +67,7 @@ impl Writer<'_> {
             ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
         );
         self.with_findings(sql, inspection, &[&id])?;
-        self.enqueue(Lane::Imported, id, inspection)
+        self.enqueue(Lane::Imported, id, card, inspection.email.as_deref())
     }
 
     /// Takes the next deliveries off the queue, by time of receipt and then position, and indexes them. The caller

@@ -171,6 +171,14 @@ impl Store {
         self.all(&sql, params![reconciliation, after, mask(agreements), limit], read_gap)
     }
 
+    pub(crate) fn has_open_gaps(&self) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT * FROM finding WHERE is_open)", [])
+    }
+
+    pub fn confirmed_gaps(&self) -> Result<Vec<Gap>> {
+        self.all(&format!("{GAP} WHERE confirmed_by IS NOT NULL ORDER BY f.id"), [], read_gap)
+    }
+
     pub fn gap(&self, number: i64) -> Result<Option<Gap>> {
         self.first(&format!("{GAP} WHERE f.id = ?"), [number], read_gap)
     }
@@ -181,11 +189,12 @@ impl Store {
         self.all(&sql, params![self.name_id(shop)?, json(&objects)], read_gap)
     }
 
-    /// Of the objects that these reconciliations found something to do about: how many have been seen to, and how many
+    /// Of the objects that these reconciliations found something to do about: how many have been confirmed, and how many
     /// are still open, there or in a later one. One that a dead letter carries is left to be counted as that.
     pub fn findings_accounted(&self, reconciliations: &[i64]) -> Result<(i64, i64)> {
-        let sql = "SELECT count(*) FILTER (WHERE NOT is_open), count(*) FILTER (WHERE is_open) FROM (
-                     SELECT EXISTS (SELECT * FROM finding g WHERE (g.key, g.type, g.shop) = (f.key, f.type, f.shop) AND g.is_open) AS is_open
+        let sql = "SELECT count(*) FILTER (WHERE is_confirmed AND NOT is_open), count(*) FILTER (WHERE is_open) FROM (
+                     SELECT count(confirmed_by) > 0 AS is_confirmed,
+                       EXISTS (SELECT * FROM finding g WHERE (g.key, g.type, g.shop) = (f.key, f.type, f.shop) AND g.is_open) AS is_open
                      FROM finding f WHERE reconciliation IN (SELECT value FROM json_each(?)) AND (agreement != ? OR f.is_open)
                        AND comparison ->> 'carrier' IS NULL
                      GROUP BY key, type, shop)";
@@ -221,15 +230,22 @@ impl Store {
         })
     }
 
-    /// The ids of a shop's objects of one type that deliveries up to `before` have named, the latest first.
-    pub fn recent_objects(&self, shop: &str, kind: &str, before: Timestamp, limit: usize) -> Result<Vec<String>> {
-        let sql = "SELECT object_id FROM delivery WHERE at <= ? AND shop = ? AND object_type = ? AND key IS NOT NULL ORDER BY at DESC LIMIT ?";
-        let named: Vec<String> =
+    /// The ids of a shop's objects of one type that deliveries up to `before` have named, each with when that last
+    /// was, the latest first.
+    pub fn recent_objects(
+        &self,
+        shop: &str,
+        kind: &str,
+        before: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT object_id, at FROM delivery WHERE at <= ? AND shop = ? AND object_type = ? AND key IS NOT NULL ORDER BY at DESC LIMIT ?";
+        let named: Vec<(String, i64)> =
             self.all(sql, params![before.0, self.name_id(shop)?, self.name_id(kind)?, 20 * limit as i64], |row| {
-                Ok(row.get(0)?)
+                Ok(row.try_into()?)
             })?;
         let mut seen = std::collections::HashSet::new();
-        Ok(named.into_iter().filter(|id| seen.insert(id.clone())).take(limit).collect())
+        Ok(named.into_iter().filter(|(id, _)| seen.insert(id.clone())).take(limit).collect())
     }
 }
 
@@ -303,6 +319,13 @@ impl Writer<'_> {
         ];
         self.run("INSERT OR IGNORE INTO finding VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", row)
             .map(drop)
+    }
+
+    /// Closes the findings about an object whose webhook has now come.
+    pub(crate) fn close_overtaken(&self, (shop, kind, key): (i64, i64, &str), current: &Candidate) -> Result<()> {
+        let sql = "UPDATE finding SET is_open = 0 WHERE (key, type, shop) = (?, (SELECT text FROM name WHERE id = ?), ?) AND is_open
+                   AND comparison ->> 'proposal' IN ('backfill', 'requeue') AND (? OR updated_at <= ?)";
+        self.run(sql, params![key, kind, shop, current.removes(), nanos(current.version)]).map(drop)
     }
 
     /// Whether it was open.

@@ -60,6 +60,11 @@ impl Store {
         self.setting("unshredded")
     }
 
+    /// Whether a tombstone has marks that what is stored has not been tried against.
+    pub fn has_leads(&self) -> Result<bool> {
+        self.setting("leads")
+    }
+
     pub fn last_pruned(&self) -> Result<Timestamp> {
         self.setting("pruned_at")
     }
@@ -107,6 +112,11 @@ impl Writer<'_> {
 
     pub fn set_unshredded(&self, unshredded: bool) -> Result<()> {
         self.set("unshredded", &unshredded)
+    }
+
+    pub fn set_has_leads(&self, has_leads: bool) -> Result<()> {
+        self.set("leads", &has_leads)?;
+        if has_leads { Ok(()) } else { self.advance_epoch() }
     }
 
     pub fn set_last_pruned(&self, at: Timestamp) -> Result<()> {

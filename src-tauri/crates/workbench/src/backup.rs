@@ -13,7 +13,6 @@ use crate::{
     batch::BATCH_LOCK,
     bench::{log, now},
     intake::IMPORT_LOCK,
-    listen::LISTEN_LOCK,
     personal::note_copy,
     privacy::{bury, shred},
 };
@@ -49,10 +48,12 @@ impl Restored {
 
 /// Tells a backup of all that must outlive a restore.
 fn carry_over(live: &Store, backup: &Store) -> Result<()> {
-    let last_shared = backup.audit_log("", None, 1)?.pop().filter(|_| live.salt().ok() == backup.salt().ok());
+    let is_its_own = live.salt()? == backup.salt()?;
+    let last_shared = backup.audit_log("", None, 1)?.pop().filter(|_| is_its_own);
     let mut acts = live.audit_log("", None, u32::MAX)?;
     acts.retain(|act| last_shared.as_ref().is_none_or(|last| act.at > last.at));
     backup.write(|writer| {
+        is_its_own.then(|| writer.save_settings(&live.settings()?)).transpose()?;
         writer.take_records_of(live)?;
         Ok(acts.iter().rev().try_for_each(|act| writer.log(act))?)
     })
@@ -76,9 +77,7 @@ impl Workbench {
 
     /// Takes a backup in place of all that the workspace holds, which is first backed up into its own folder.
     pub fn restore(&self, file: &Path, job: &Job) -> Result<Restored> {
-        let listening = || Error::new(Code::Refused, "A listener is running in this workspace.").then("Stop it first.");
-        let _held =
-            (self.try_lock(LISTEN_LOCK)?.ok_or_else(listening)?, self.lock(BATCH_LOCK)?, self.lock(IMPORT_LOCK)?);
+        let _held = (self.exclude_listeners()?, self.lock(BATCH_LOCK)?, self.lock(IMPORT_LOCK)?);
         // A restore that was killed leaves this folder behind, with data that may have been erased.
         let scratch = self.folder().join("restoring");
         _ = std::fs::remove_dir_all(&scratch);

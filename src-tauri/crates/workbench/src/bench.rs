@@ -104,7 +104,8 @@ pub(crate) fn log(writer: &Writer, action: &str, what: String, why: Option<&str>
 }
 
 pub(crate) fn act(store: &Store, action: &str, what: String, why: Option<&str>) -> Result<Act> {
-    Ok(Act { at: now(), who: actor(store)?, action: action.into(), what, why: why.map(String::from), ..Act::default() })
+    let why = why.map(|why| crate::personal::veiled(store, why)).transpose()?;
+    Ok(Act { at: now(), who: actor(store)?, action: action.into(), what, why, ..Act::default() })
 }
 
 pub(crate) fn system_user() -> String {

@@ -212,7 +212,12 @@ impl Workbench {
                 .for_each(|(_, text)| *text = context.veil.text(text, body));
         }
         let origin = store.origin(id)?;
-        let (history, notes) = history(&store, &card.card, origin.as_ref())?;
+        let (mut history, mut notes) = history(&store, &card.card, origin.as_ref())?;
+        let typed = notes
+            .iter_mut()
+            .map(|note| &mut note.text)
+            .chain(history.iter_mut().filter(|step| step.state == State::Resolved).map(|step| &mut step.reason));
+        typed.filter(|_| !revealed).for_each(|text| *text = context.veil.text(text, body));
         Ok(CardDetail {
             sentences: Sentences {
                 signature: explain::signature(&card.card, envelope.content_length),

@@ -65,6 +65,8 @@ impl From<hookproof_store::Error> for Error {
     fn from(error: hookproof_store::Error) -> Self {
         if error.is_interrupted() {
             Self::cancelled()
+        } else if error.is_full() {
+            Self::new(Code::Storage, "The disk is full.").then("Free some space. Nothing that was stored is lost.")
         } else if error.is_busy() {
             Self::new(Code::Busy, "Another program has the workspace's database locked.")
                 .then("Close it and try again.")

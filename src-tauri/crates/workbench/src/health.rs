@@ -2,7 +2,7 @@
 
 use hookproof_core::{
     health::{Alert, Chart, Circumstances, Grid, Tally, alerts},
-    time::Timestamp,
+    time::{DAY, Timestamp},
 };
 use serde::Serialize;
 use ts_rs::TS;
@@ -53,7 +53,10 @@ impl Workbench {
         let mut unattended = parse_query("state:dead_letter owner:nobody -batch:any")?;
         unattended.0.extend(query.without_window().0);
         let oldest_waiting = store.oldest_waiting()?;
+        let last_day =
+            || -> Result<_> { Ok((last, store.count(&parse_query(&format!("after:{}", Timestamp(last.0 - DAY)))?)?)) };
         let circumstances = Circumstances {
+            last_day: (from.is_some() && to.is_none()).then(last_day).transpose()?,
             now,
             oldest_waiting,
             unattended: store.count(&unattended)?,

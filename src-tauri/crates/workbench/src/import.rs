@@ -240,7 +240,7 @@ impl<'a> Importing<'a> {
     }
 
     pub fn judge(&self, job: &Job) -> Result<()> {
-        drain(&self.store, Lane::Imported, job)
+        drain(&self.store, Lane::Imported, job).map(|()| self.bench.upkeep(&self.store))
     }
 
     /// The report, once all is judged.

@@ -5,17 +5,19 @@ use std::sync::Arc;
 use hookproof_core::{
     capture::Capture,
     card::Card,
+    digest::Token,
     inspect::{Inspection, inspect},
     judge::{self, Attempt},
     payload::Payload,
-    privacy::{Removal, is_buried},
+    privacy::{Burial, Removal, burial},
     query::{Query, Term, Test},
     signature::Verdict,
     state::State,
+    time::Timestamp,
 };
 use hookproof_store::{Lane, Order, Store, Writer, ledger::Posting, pack};
 
-use crate::{Job, Phase, Result, Workbench, bench::now, context::Context, privacy::close_if_erased, retention::upkeep};
+use crate::{Job, Phase, Result, Workbench, bench::now, context::Context, privacy::close_if_erased};
 
 /// Held while the imported lane is being filled or judged, so that nothing judges half an import.
 pub const IMPORT_LOCK: &str = "import.lock";
@@ -24,6 +26,7 @@ const JUDGED_AT_ONCE: u32 = 8192;
 pub struct Prepared {
     pub inspection: Inspection,
     pub packed: Vec<u8>,
+    lead: Option<(Timestamp, Token)>,
     epoch: i64,
 }
 
@@ -32,19 +35,16 @@ impl Prepared {
         capture.drop_credentials(&context.settings.kept_headers, &context.keyring);
         let mut inspection = inspect(capture, &context.keyring, &context.rules, now(), None);
         let card = &mut inspection.card;
-        if card
-            .shop
-            .as_ref()
-            .and_then(|shop| context.tombstones.get(shop))
-            .is_some_and(|earlier| is_buried(card, capture, earlier))
+        if let Some(Burial { lead }) =
+            card.shop.as_ref().and_then(|shop| burial(card, capture, context.tombstones.get(shop)?))
         {
             (card.label, card.reference, card.error, card.removal) = (None, None, None, Some(Removal::Erased));
             (inspection.email, inspection.address) = (None, None);
-            return Self { inspection, packed: Vec::new(), epoch: context.epoch };
+            return Self { inspection, packed: Vec::new(), lead, epoch: context.epoch };
         }
         card.error =
             card.error.as_ref().map(|error| context.veil.text(error, capture.body.as_deref().unwrap_or_default()));
-        Self { inspection, packed: pack::pack(capture), epoch: context.epoch }
+        Self { inspection, packed: pack::pack(capture), lead: None, epoch: context.epoch }
     }
 }
 
@@ -64,6 +64,14 @@ impl Workbench {
             {
                 *prepared = Prepared::new(&mut capture, &context);
             }
+            prepared
+                .inspection
+                .card
+                .shop
+                .as_ref()
+                .zip(prepared.lead)
+                .map(|(shop, lead)| writer.add_lead(shop, lead))
+                .transpose()?;
             any_unverified |= prepared.inspection.card.signature.verdict != Verdict::Valid;
         }
         for (key, _) in context.unreadable_live_keys().filter(|_| any_unverified) {
@@ -91,7 +99,7 @@ impl Workbench {
         let store = self.store()?;
         drain(&store, Lane::Imported, job)?;
         drain(&store, Lane::Live, job)?;
-        upkeep(&store);
+        self.upkeep(&store);
         let (mut untried, untried_rules) = (store.untried_keys()?, store.has_untried_rules()?);
         if untried.is_empty() && !untried_rules {
             return Ok(0);

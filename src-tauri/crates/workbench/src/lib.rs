@@ -30,6 +30,7 @@ mod personal;
 mod pipeline;
 pub mod privacy;
 mod pull;
+pub mod rebuild;
 pub mod reconcile;
 pub mod replay;
 pub mod retention;

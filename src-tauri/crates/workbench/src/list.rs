@@ -42,6 +42,7 @@ pub(crate) fn present(store: &Store, mut card: Card) -> Result<Explained> {
     if card.label.is_none() {
         card.label = store.parent_label(&card)?;
     }
+
     Ok(card.into())
 }
 

@@ -21,9 +21,13 @@ pub fn veil_of(store: &Store) -> Result<Veil> {
     Ok(Veil { salt: Digest::of_parts([store.salt()?, "veil".into()]) })
 }
 
-/// A query for the audit log, without the addresses and numbers that it looks for.
+/// What someone typed, without the emails and phone numbers in it.
+pub fn veiled(store: &Store, text: &str) -> Result<String> {
+    Ok(veil_of(store)?.text(text, b""))
+}
+
 pub fn matching(store: &Store, query: &str) -> Result<String> {
-    Ok(format!("matching {}", veil_of(store)?.text(query, b"")))
+    Ok(format!("matching {}", veiled(store, query)?))
 }
 
 /// An app's reply can quote the payload.

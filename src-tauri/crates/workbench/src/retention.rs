@@ -2,8 +2,10 @@
 
 use hookproof_core::{
     DeliveryId,
+    capture::Capture,
+    card::Card,
     explain::count,
-    privacy::Removal,
+    privacy::{Names, Removal},
     time::{DAY, Timestamp},
 };
 use hookproof_store::{Store, settings::Settings};
@@ -13,8 +15,7 @@ use ts_rs::TS;
 use crate::{
     Code, Error, Result, Workbench,
     bench::{log, now, parse_query},
-    pipeline::CHUNK_ITEMS,
-    privacy::{request_ids, shred},
+    privacy::{bury, request_ids, shred},
 };
 
 const MOST_DAYS: u32 = 36_500;
@@ -45,27 +46,46 @@ fn plan(store: &Store, days: u32) -> Result<(Pruning, Vec<DeliveryId>)> {
     ))
 }
 
-fn prune(store: &Store, days: u32) -> Result<Pruning> {
-    let (pruning, ids) = plan(store, days)?;
-    store.write(|writer| {
-        writer.set_last_pruned(now())?;
-        let what = format!("{} from before {}", count(ids.len(), "body", "bodies"), pruning.before);
-        if ids.is_empty() { Ok(()) } else { log(writer, "retention.prune", what, None) }
-    })?;
-    ids.chunks(CHUNK_ITEMS).try_for_each(|chunk| store.write(|writer| writer.remove_bodies(chunk, Removal::Pruned)))?;
-    Ok(pruning)
-}
-
-/// Finishes an erasure that was cut short, and prunes once a day. What fails here is tried again, and stops nothing.
-pub(crate) fn upkeep(store: &Store) {
-    let due = || -> Result<_> {
-        Ok(store.settings()?.retention_days.filter(|_| store.last_pruned().is_ok_and(|at| now().since(at) > DAY)))
-    };
-    _ = shred(store);
-    _ = due().and_then(|days| days.map(|days| prune(store, days)).transpose());
-}
-
 impl Workbench {
+    fn prune(&self, store: &Store, days: u32) -> Result<Pruning> {
+        let ((pruning, ids), salt) = (plan(store, days)?, store.salt()?);
+        store.write(|writer| {
+            writer.set_last_pruned(now())?;
+            let what = format!("{} from before {}", count(ids.len(), "body", "bodies"), pruning.before);
+            if ids.is_empty() { Ok(()) } else { log(writer, "retention.prune", what, None) }
+        })?;
+        let whose = |card: Card, capture: Option<Capture>| {
+            let Names { customer, contact, object, .. } = Names::of(&card, &capture.unwrap_or_default());
+            (card.id, object.and(customer.or(contact)).map(|clue| clue.mark(&salt)))
+        };
+        self.reread(&ids, whose, |chunk| {
+            store.write(|writer| {
+                chunk
+                    .iter()
+                    .try_for_each(|(id, mark)| mark.iter().try_for_each(|mark| writer.note_customer(*id, mark)))?;
+                Ok(writer.remove_bodies(&chunk.iter().map(|(id, _)| *id).collect::<Vec<_>>(), Removal::Pruned)?)
+            })
+        })?;
+        Ok(pruning)
+    }
+
+    /// Finishes an erasure, and prunes once a day. What fails here is tried again, and stops nothing.
+    pub(crate) fn upkeep(&self, store: &Store) {
+        let work = || -> Result<()> {
+            store.has_leads()?.then(|| bury(self, 0)).transpose()?;
+            shred(store)?;
+            let is_due = now().since(store.last_pruned()?) > DAY;
+            store
+                .settings()?
+                .retention_days
+                .filter(|_| is_due)
+                .map(|days| self.prune(store, days))
+                .transpose()
+                .map(drop)
+        };
+        _ = work();
+    }
+
     pub fn preview_retention(&self, days: u32) -> Result<Pruning> {
         Ok(plan(&*self.store()?, days)?.0)
     }
@@ -73,7 +93,7 @@ impl Workbench {
     /// Prunes now, and from then on once a day. Without `days`, nothing more is pruned.
     pub fn set_retention(&self, days: Option<u32>) -> Result<Option<Pruning>> {
         let (_importing, store) = (self.lock(crate::intake::IMPORT_LOCK)?, self.store()?);
-        let pruned = days.map(|days| prune(&store, days)).transpose()?;
+        let pruned = days.map(|days| self.prune(&store, days)).transpose()?;
         store.write(|writer| {
             writer.save_settings(&Settings { retention_days: days, ..writer.settings()? })?;
             log(writer, "retention.set", days.map_or("off".into(), |days| count(days, "day", "days")), None)

@@ -34,6 +34,16 @@ pub struct Registration {
     pub kept: usize,
     /// Gone from the source. They stay in the register, marked so.
     pub removed: usize,
+    /// The topics among them that no rule knows.
+    pub unknown: Vec<String>,
+}
+
+impl Registration {
+    pub fn sentence(&self) -> String {
+        let unknown = (!self.unknown.is_empty())
+            .then(|| format!(" No rule knows {}: check the spelling.", self.unknown.join(", ")));
+        format!("{} added, {} as before, {} gone.{}", self.added, self.kept, self.removed, unknown.unwrap_or_default())
+    }
 }
 
 #[derive(Deserialize, TS)]
@@ -80,6 +90,8 @@ fn merge(
             writer.put_subscription(&Subscription { removed_at: Some(now()), ..old.clone() })?;
             report.removed += 1;
         }
+        let rules = rules_of(writer)?;
+        report.unknown.extend(read.iter().map(|new| new.topic.clone()).filter(|topic| rules.get(topic).is_none()));
         let what = format!("{source}: {} added, {} gone", report.added, report.removed);
         log(writer, "subscription.read", what, None).map(|()| report)
     })
@@ -89,7 +101,7 @@ impl Workbench {
     /// Without `environment`, it is the NAME of `shopify.app.NAME.toml`.
     pub fn read_subscriptions_file(&self, file: &Path, environment: Option<&str>) -> Result<Registration> {
         let name = file.file_stem().and_then(|name| name.to_str()?.strip_prefix("shopify.app."));
-        let environment = given(environment).or(given(name)).unwrap_or("production".into());
+        let environment = given(environment).or(given(name)).unwrap_or("default".into());
         let read = subscription::from_toml(&crate::read_text(file).map_err(Error::file("read", file))?, &environment)
             .map_err(|why| {
             Error::new(Code::BadInput, format!("{} cannot be read: {}.", file.display(), why.trim_end()))

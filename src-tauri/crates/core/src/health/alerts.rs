@@ -7,7 +7,7 @@ use super::{Chart, Tally};
 use crate::{
     explain::count,
     subscription::Concern,
-    time::{self, DAY, MINUTE, Timestamp},
+    time::{self, DAY, HOUR, MINUTE, Timestamp},
 };
 
 /// Below this share, failed signatures are the noise of any public address.
@@ -49,6 +49,8 @@ pub struct Circumstances<'a> {
     pub concerns: &'a [Concern],
     /// Unverified requests are no longer being stored.
     pub is_over_quota: bool,
+    /// If the charts run up to now: when the last delivery came, and how many came in the day before it.
+    pub last_day: Option<(Timestamp, i64)>,
 }
 
 pub fn alerts(tally: &Tally, charts: &[Chart], now: &Circumstances) -> Vec<Alert> {
@@ -61,8 +63,14 @@ pub fn alerts(tally: &Tally, charts: &[Chart], now: &Circumstances) -> Vec<Alert
     let in_words = |milliseconds: f64| time::span((milliseconds * 1e6) as i64);
     let waited = now.oldest_waiting.map_or(0, |oldest| now.now.since(oldest));
     let due = now.deadlines.iter().filter(|due| due.since(now.now) < DEADLINE_NOTICE).count();
+    let quiet = now
+        .last_day
+        .filter(|(_, deliveries)| *deliveries >= 50)
+        .map(|(last, deliveries)| (now.now.since(last), DAY / deliveries));
+    let quiet = quiet.filter(|(quiet, usual)| *quiet > (20 * usual).max(HOUR)).map(|(quiet, _)| time::span(quiet));
     #[rustfmt::skip]
     let table = [
+        (quiet.is_some(), "quiet", format!("nothing has arrived for {}, after a busy day", quiet.unwrap_or_default()), "Check that the listener and its tunnel are up, or import the newer logs. Then reconcile.", Venue::Reconciliations, String::new()),
         (due > 0, "privacy", format!("{} due within a week, or overdue", count(due, "privacy request is", "privacy requests are")), "Carry out the oldest request.", Venue::Privacy, String::new()),
         (is_common(0), "signatures", format!("{} failed the signature check", many("signatures", 0)), "Open one in the signature lab. If the secret was rotated, add the new key.", Venue::Cards, query("signatures", 0)),
         (is_common(1), "unknown_shops", format!("{} came for a shop that no key covers", many("signatures", 1)), "Add a key for that shop.", Venue::Cards, query("signatures", 1)),

@@ -273,5 +273,5 @@ impl Masker {
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = String> {
-    crate::privacy::words_in(text).filter(|word| word.chars().count() > 1)
+    super::words_in(text).filter(|word| word.chars().count() > 1)
 }

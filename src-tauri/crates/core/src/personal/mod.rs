@@ -3,12 +3,14 @@
 
 mod mask;
 mod scan;
+mod sought;
 
 use std::{borrow::Cow, sync::LazyLock};
 
 pub use mask::{Masked, Masker, Masking};
 use regex::Regex;
 pub use scan::{Span, scan};
+pub use sought::{Sought, phone_key, traces_in, words_in};
 
 use crate::{digest::Digest, envelope::shop_handle, payload::split_gid, rules::snake_case, time::Timestamp};
 
@@ -164,6 +166,11 @@ fn plain_name(name: &str) -> Cow<'_, str> {
     if is_plain { name.into() } else { snake_case(name).replace('-', "_").into() }
 }
 
+/// Whether a field is inside one whose names and values people choose.
+pub fn is_typed(path: &[&str]) -> bool {
+    path.iter().rev().skip(1).any(|name| is_among(&plain_name(name), TYPED))
+}
+
 /// Whether a field holds one of a closed set of words.
 pub fn is_enum(name: &str, value: &str) -> bool {
     let is_word = value.len() <= 40 && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-/".contains(&byte));
@@ -213,7 +220,7 @@ pub fn classify(path: &[&str], value: &str, is_number: bool) -> Option<Personal>
     let name_at = |back: usize| path.len().checked_sub(back).map_or(Cow::from(""), |place| plain_name(path[place]));
     let (name, parent) = (name_at(1), name_at(2));
     let is_decimal = || value.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    let is_typed = || (2..=path.len()).any(|back| is_among(&name_at(back), TYPED));
+    let is_typed = || is_typed(path);
     let is_id = is_among(&name, &["id", "ids"]) && is_decimal();
     let is_gid = split_gid(value).is_some_and(|(_, id)| {
         let mut parts = id.split(['?', '&']);
@@ -305,32 +312,20 @@ impl Veil {
 
     /// A line such as an error, without any address or international phone number, or any personal value of `body`.
     pub fn text(&self, text: &str, body: &[u8]) -> String {
-        static PHONE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\+\d[\d ()-]{7,16}\d").expect("the pattern is valid"));
-        let mut values = Vec::new();
+        let (mut sought, lower) = (Sought::default(), text.to_lowercase());
+        let has_digits = text.bytes().filter(u8::is_ascii_digit).count() > 6;
         scan(body, |span| {
-            if span.text.chars().count() > 2 && text.contains(&*span.text) {
-                values.extend(
-                    span.kind().filter(|kind| *kind <= Personal::Device).map(|kind| (span.text.to_string(), kind)),
-                );
+            let may_be_phone = has_digits && span.path.last().is_some_and(|name| name.contains("hone"));
+            if may_be_phone
+                || (span.text.len() > 2 && span.text.len() <= lower.len() && lower.contains(&span.text.to_lowercase()))
+            {
+                span.kind()
+                    .filter(|kind| *kind <= Personal::Device)
+                    .into_iter()
+                    .for_each(|kind| sought.add(kind, &span.text));
             }
         });
-        values.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
-        let mut text = text.to_owned();
-        for (pattern, kind) in [(&EMAIL, Personal::Email), (&PHONE, Personal::Phone)] {
-            text = pattern
-                .replace_all(&text, |found: &regex::Captures| self.label(kind, found[0].as_bytes()))
-                .into_owned();
-        }
-        for (value, kind) in values {
-            let is_apart = |letter: Option<char>| letter.is_none_or(|letter| !letter.is_ascii_alphanumeric());
-            let places: Vec<_> = text.match_indices(&value).map(|(at, _)| at..at + value.len()).collect();
-            for place in places.into_iter().rev() {
-                if is_apart(text[..place.start].chars().next_back()) && is_apart(text[place.end..].chars().next()) {
-                    text.replace_range(place, &self.label(kind, value.as_bytes()));
-                }
-            }
-        }
-        text
+        let text = EMAIL.replace_all(text, |found: &regex::Captures| self.label(Personal::Email, found[0].as_bytes()));
+        sought.replace(&text, true, |kind, value| self.label(kind, value.as_bytes()))
     }
 }

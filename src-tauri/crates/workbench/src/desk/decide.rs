@@ -8,7 +8,7 @@ use ts_rs::TS;
 use crate::{
     Code, Error, Job, Result, Workbench,
     bench::{actor, find_card, log, now, parse_query, required},
-    personal::matching,
+    personal::{matching, veiled},
     pipeline::CHUNK_ITEMS,
 };
 
@@ -41,7 +41,7 @@ impl Decision {
             }
             Self::Note(_) if !card.state.is_pending() => writer.add_event_by(card, now(), Some(text), Some(by))?,
             Self::Resolve(_) if is_open => {
-                card.resolution = Some(text.into());
+                card.resolution = Some(veiled(writer, text)?);
                 writer.move_card(card, State::Resolved, now(), &format!("by {by}: {text}"))?;
             }
             // One that a later success resolved has nothing left to do.

@@ -32,7 +32,7 @@ use ts_rs::TS;
 use crate::{Code, Error, Packing, Result, Target, Workbench, bench::log, card::AttemptLine, context::Context, send};
 
 /// Shared by the listeners that are running.
-pub(crate) const LISTEN_LOCK: &str = "listen.lock";
+const LISTEN_LOCK: &str = "listen.lock";
 
 pub enum News {
     Judged(Explained),
@@ -104,6 +104,12 @@ impl Listener {
 }
 
 impl Workbench {
+    /// Fails if a listener is running, and keeps one from starting until the file is dropped.
+    pub(crate) fn exclude_listeners(&self) -> Result<std::fs::File> {
+        self.try_lock(LISTEN_LOCK)?
+            .ok_or_else(|| Error::new(Code::Refused, "A listener is running in this workspace.").then("Stop it first."))
+    }
+
     /// Starts to listen, once the work that an earlier process left is finished.
     pub fn listen(&self, options: ListenOptions) -> Result<Listener> {
         let context = self.fresh_context(&*self.store()?)?;

@@ -95,8 +95,9 @@ impl Scribe {
             if unjudged >= JUDGED_AT_ONCE as usize
                 || (unjudged > 0 && (is_lull || judged_at.elapsed() > LONGEST_UNJUDGED))
             {
-                if self.attend(self.judge(&store)).is_some() {
-                    unjudged = 0;
+                match self.judge(&store) {
+                    Ok(()) => unjudged = 0,
+                    failed => _ = self.attend(failed),
                 }
                 judged_at = Instant::now();
             }
@@ -110,7 +111,7 @@ impl Scribe {
             store.write(|writer| writer.note_replies(first, last, at))?;
             self.answered = None;
         }
-        if self.upkept_at.elapsed() > UPKEEP {
+        if self.upkept_at.elapsed() > if store.has_leads()? { UPKEEP / 60 } else { UPKEEP } {
             self.upkept_at = Instant::now();
             let bench = self.bench.clone();
             std::thread::spawn(move || bench.catch_up_unless_importing());

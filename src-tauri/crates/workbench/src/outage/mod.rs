@@ -11,7 +11,7 @@ use crate::{
     Code, Error, Job, Result, Workbench,
     bench::{actor, log, now, parse_query, parse_time, required},
     keys::shop_domain,
-    reconcile::{OVERLAP, Window, find_reconciliation},
+    reconcile::{OVERLAP, TOO_FRESH, Window, find_reconciliation},
     shops::find_connection,
 };
 
@@ -115,7 +115,9 @@ fn recovery(store: &Store, outage: Outage) -> Result<Recovery> {
     let (dead, unowned) = (among("state:dead_letter")?, among("state:dead_letter owner:nobody")?);
     let waiting = unowned - among("state:dead_letter owner:nobody -batch:any")?;
     let mut unread = shops_of(store, &outage)?;
-    unread.retain(|shop| reconciliation.as_ref().is_none_or(|run| !run.terms.windows.contains_key(shop)));
+    unread.retain(|shop| {
+        reconciliation.as_ref().is_none_or(|run| run.terms.windows.get(shop).is_none_or(|(_, to)| *to < outage.to))
+    });
     let dead_letters = |number: i64| count(number, "dead letter", "dead letters");
 
     let reconciled = match (&reconciliation, &outage.waiver) {
@@ -127,7 +129,7 @@ fn recovery(store: &Store, outage: Outage) -> Result<Recovery> {
             ),
         ),
         (Some(run), _) if run.left == 0 && unread.is_empty() => {
-            (true, format!("Shopify was read, and {} confirmed.", count(explained, "difference is", "differences are")))
+            (true, "Shopify was read, and no difference is unexplained.".into())
         }
         (_, Some(reason)) => (true, format!("Waived, so webhooks that never came are not all known: {reason}")),
         (Some(run), _) if run.left > 0 => {
@@ -174,8 +176,11 @@ impl Workbench {
     /// Without `to` it lasts until now, and without `shops` it is of them all.
     pub fn mark_outage(&self, name: &str, from: &str, to: Option<&str>, shops: &[String]) -> Result<Recovery> {
         let (from, to) = (parse_time(from)?, to.filter(|to| !to.trim().is_empty()).map_or(Ok(now()), parse_time)?);
-        if from >= to.min(now()) {
-            return Err(Error::new(Code::BadInput, "An outage must start in the past, and before it ends."));
+        if from >= to || to > now() {
+            return Err(Error::new(
+                Code::BadInput,
+                "An outage must start before it ends, and cannot end later than now.",
+            ));
         }
         let shops = shops
             .iter()
@@ -242,6 +247,7 @@ impl Workbench {
         let planned = self.plan_window(&Window {
             shops,
             from: Some(Timestamp(outage.from.0 - OVERLAP).to_string()),
+            to: Some(outage.to.max(Timestamp(now().0 - TOO_FRESH)).to_string()),
             ..Window::default()
         })?;
         self.amend_outage(id, |outage| outage.reconciliations.push(planned))?;

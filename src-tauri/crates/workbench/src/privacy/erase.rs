@@ -1,6 +1,6 @@
 //! Meets the two redact topics, and keeps what they erased from coming back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use hookproof_core::{
     DeliveryId,
@@ -8,7 +8,8 @@ use hookproof_core::{
     card::Card,
     digest::Token,
     explain::count,
-    privacy::{Demand, Removal, Tombstone, is_buried, telling_values, words_in},
+    personal::{Personal, Sought, phone_key, traces_in, words_in},
+    privacy::{Burial, Demand, Removal, Tombstone, burial, telling_values},
     state::State,
 };
 use hookproof_store::{Store, Writer, erasure::Fulfilment};
@@ -36,14 +37,21 @@ pub fn close_if_erased(writer: &Writer, card: &mut Card) -> Result<()> {
 
 /// Erases deliveries, and their personal values wherever someone has typed them. Gives marks of their bodies.
 fn erase(writer: &Writer, ids: &[DeliveryId]) -> Result<HashSet<Token>> {
-    let (mut typed, mut values, mut bodies) = (HashSet::new(), HashSet::new(), HashSet::new());
-    writer.each_typed(|text| typed.extend(words_in(text)))?;
+    let (mut typed, mut sought, mut bodies) = (HashSet::new(), Sought::default(), HashSet::new());
+    writer.each_typed(|text| typed.extend(traces_in(text)))?;
     for chunk in ids.chunks(CHUNK_ITEMS) {
         let cards = chunk.iter().map(|id| find_card(writer, *id)).collect::<Result<Vec<_>>>()?;
         for card in &cards {
-            let mut own = HashSet::new();
-            telling_values(&writer.capture(card)?.and_then(|capture| capture.body).unwrap_or_default(), &mut own);
-            values.extend(own.into_iter().filter(|value| words_in(value).all(|word| typed.contains(&word))));
+            telling_values(
+                &writer.capture(card)?.and_then(|capture| capture.body).unwrap_or_default(),
+                |kind, value| {
+                    let is_typed = match kind {
+                        Personal::Phone => phone_key(value).is_some_and(|key| typed.contains(&key)),
+                        _ => words_in(value).all(|word| typed.contains(&word)),
+                    };
+                    is_typed.then(|| sought.add(kind, value));
+                },
+            );
             bodies.extend(card.body_sha256.filter(|_| card.body_bytes > 2).map(|digest| digest.prefix()));
         }
         writer.erase(&cards)?;
@@ -51,40 +59,55 @@ fn erase(writer: &Writer, ids: &[DeliveryId]) -> Result<HashSet<Token>> {
             close_if_erased(writer, &mut find_card(writer, card.id)?)?;
         }
     }
-    writer.erase_typed(&values)?;
+    if !sought.is_empty() {
+        writer.erase_typed(move |text| sought.replace(text, false, |_, _| "(erased)".into()))?;
+    }
     Ok(bodies)
 }
 
-/// Erases those of the deliveries after `after` that a tombstone covers. Gives their number.
-pub fn bury(bench: &Workbench, after: DeliveryId) -> Result<usize> {
-    let (store, mut buried) = (bench.store()?, HashMap::<String, (Vec<DeliveryId>, Vec<String>)>::new());
-    let tombstones = store.tombstones()?;
-    for (shop, earlier) in &tombstones {
-        let mut ids = [store.unerased(Some(shop))?, store.unerased(None)?].concat();
-        ids.retain(|id| *id > after);
-        let of_customers: Vec<_> = earlier.iter().filter(|tombstone| !tombstone.marks.is_empty()).cloned().collect();
-        let test = |card: Card, capture: Option<Capture>| {
-            is_buried(&card, &capture.unwrap_or_default(), if card.shop.is_some() { earlier } else { &of_customers })
-                .then_some(card)
-        };
-        bench.reread(&ids, test, |chunk| {
-            for card in chunk.into_iter().flatten() {
-                let (ids, objects) = buried.entry(shop.clone()).or_default();
-                ids.push(card.id);
-                objects.extend(card.object.map(|object| format!("{}/{}", object.kind, object.id)));
+/// Erases those of the deliveries after `after` that a tombstone covers, and then all that those lead to. Gives their
+/// number.
+pub fn bury(bench: &Workbench, mut after: DeliveryId) -> Result<usize> {
+    let (store, mut erased) = (bench.store()?, 0);
+    loop {
+        let (tombstones, mut buried) = (store.tombstones()?, Vec::new());
+        for (shop, earlier) in &tombstones {
+            let mut ids = [store.unerased(Some(shop))?, store.unerased(None)?].concat();
+            ids.retain(|id| *id > after);
+            let of_customers: Vec<_> =
+                earlier.iter().filter(|tombstone| !tombstone.marks.is_empty()).cloned().collect();
+            let test = |card: Card, capture: Option<Capture>| {
+                let Burial { lead } = burial(
+                    &card,
+                    &capture.unwrap_or_default(),
+                    if card.shop.is_some() { earlier } else { &of_customers },
+                )?;
+                Some((card.id, card.object.map(|object| format!("{}/{}", object.kind, object.id)), lead))
+            };
+            let mut found = Vec::new();
+            bench.reread(&ids, test, |chunk| {
+                found.extend(chunk.into_iter().flatten());
+                Ok(())
+            })?;
+            found.sort_unstable();
+            buried.extend((!found.is_empty()).then_some((shop, found, of_customers.len() < earlier.len())));
+        }
+        store.write(|writer| -> Result<()> {
+            writer.set_has_leads(false)?;
+            for (shop, found, is_whole_shop) in &buried {
+                erase(writer, &found.iter().map(|(id, ..)| *id).collect::<Vec<_>>())?;
+                let objects: Vec<_> = found.iter().filter_map(|(_, object, _)| object.clone()).collect();
+                writer.erase_findings(shop, (!is_whole_shop).then_some(&objects))?;
+                found.iter().filter_map(|(.., lead)| *lead).try_for_each(|lead| writer.add_lead(shop, lead))?;
+                erased += found.len();
             }
             Ok(())
         })?;
-    }
-    store.write(|writer| {
-        for (shop, (ids, objects)) in &mut buried {
-            ids.sort_unstable();
-            erase(writer, ids)?;
-            let is_whole_shop = tombstones[shop].iter().any(|tombstone| tombstone.marks.is_empty());
-            writer.erase_findings(shop, (!is_whole_shop).then_some(objects))?;
+        if !store.has_leads()? {
+            return Ok(erased);
         }
-        Ok(buried.values().map(|(ids, _)| ids.len()).sum())
-    })
+        after = 0;
+    }
 }
 
 /// Clears erased bytes out of the files, if that is owed.

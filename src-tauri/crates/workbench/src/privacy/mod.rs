@@ -164,7 +164,7 @@ impl Workbench {
             (
                 others,
                 format!(
-                    "{} of another customer's with this one's address or number: {about_others}.",
+                    "{} that may be another customer's, with this one's details: {about_others}.",
                     count(others, "delivery", "deliveries")
                 ),
             ),

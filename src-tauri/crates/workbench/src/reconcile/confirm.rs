@@ -104,7 +104,10 @@ impl Workbench {
             })?;
         }
         if report.confirmed == 0 {
-            return Err(Error::new(Code::Refused, format!("Reconciliation {id} has no such finding that is open.")));
+            let next = "One that is not visible has nothing to confirm: look at it in Shopify, and mark it as checked by its number.";
+            return Err(
+                Error::new(Code::Refused, format!("Reconciliation {id} has no such finding that is open.")).then(next)
+            );
         }
         Ok(report)
     }

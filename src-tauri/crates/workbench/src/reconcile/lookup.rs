@@ -53,8 +53,16 @@ pub enum Lookup {
     ById {
         resource: Resource,
         ids: Vec<String>,
-        only_missing: bool,
+        ask: Ask,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Ask {
+    State,
+    /// For those heard of in the window, which the search should have shown.
+    IfGoneOrHidden,
+    IfGone,
 }
 
 /// What one step of a lookup gave.
@@ -83,7 +91,7 @@ fn hidden(resource: Resource, id: &str, why: &str) -> Observation {
 
 impl Reader<'_> {
     /// `recent` has the ids of the objects last heard of.
-    fn read(&mut self, lookup: &Lookup, mut recent: Vec<String>) -> Result<Yield, Failure> {
+    fn read(&mut self, lookup: &Lookup, mut recent: Vec<(String, i64)>) -> Result<Yield, Failure> {
         let (job, unasked) = (self.job, || "not asked".to_owned());
         let cancel = &|| job.is_cancelled();
         let changed =
@@ -106,13 +114,19 @@ impl Reader<'_> {
                 let seen = is_blind.then(|| {
                     hidden(resource, "*", "without the read_all_orders scope, orders older than 60 days are invisible")
                 });
-                recent.retain(|id| id.parse::<u64>().is_ok());
-                let gone = Lookup::ById { resource, ids: recent, only_missing: true };
-                Yield {
-                    seen: seen.into_iter().collect(),
-                    source: unasked(),
-                    next: vec![changed(resource, None, window), gone],
-                }
+                recent.retain(|(id, _)| id.parse::<u64>().is_ok());
+                let (inside, earlier) = recent.split_at(recent.partition_point(|(_, at)| *at >= window.0.0));
+                let gone = |some: &[(String, i64)], ask| Lookup::ById {
+                    resource,
+                    ids: some.iter().map(|(id, _)| id.clone()).collect(),
+                    ask,
+                };
+                let next = vec![
+                    changed(resource, None, window),
+                    gone(inside, Ask::IfGoneOrHidden),
+                    gone(earlier, Ask::IfGone),
+                ];
+                Yield { seen: seen.into_iter().collect(), source: unasked(), next }
             }
             Lookup::Locations { window, ref after } => {
                 let Page { items, cursor, .. } = self.admin.locations(after.as_deref(), cancel)?;
@@ -154,9 +168,9 @@ impl Reader<'_> {
                 source: unasked(),
                 next: Vec::new(),
             },
-            Lookup::ById { resource, ref ids, only_missing } => {
-                let Page { items, source, .. } = self.admin.by_id(resource, ids, only_missing, cancel)?;
-                let rest = Lookup::ById { resource, ids: ids[items.len()..].to_vec(), only_missing };
+            Lookup::ById { resource, ref ids, ask } => {
+                let Page { items, source, .. } = self.admin.by_id(resource, ids, ask != Ask::State, cancel)?;
+                let rest = Lookup::ById { resource, ids: ids[items.len()..].to_vec(), ask };
                 Yield { seen: items.concat(), source, next: vec![rest] }
             }
         })
@@ -208,7 +222,8 @@ fn weigh(store: &Store, shop: &str, seen: Observation, source: &str, sees_all_or
 /// Whether a finding is about what was asked. An order comes with all its refunds and fulfilments, however old.
 fn is_asked(gap: &Gap, lookup: &Lookup, subscribed: &BTreeSet<String>) -> bool {
     match (lookup, gap.comparison.agreement) {
-        (Lookup::ById { only_missing: true, .. }, agreement) => agreement == Agreement::Deleted,
+        (Lookup::ById { ask: Ask::IfGone, .. }, agreement) => agreement == Agreement::Deleted,
+        (Lookup::ById { ask: Ask::IfGoneOrHidden, .. }, agreement) => agreement != Agreement::Agrees,
         (_, Agreement::NeverCame) if gap.parent.is_some() => {
             let is_earlier = matches!(lookup, Lookup::Changed { window, .. } if gap.updated_at < Some(window.0));
             !is_earlier && (subscribed.is_empty() || subscribed.contains(&gap.object.kind))

@@ -18,7 +18,7 @@ use hookproof_store::{
     reconciling::{Gap, Reconciliation, Terms},
 };
 use hookproof_wire::admin;
-use lookup::Lookup;
+use lookup::{Ask, Lookup};
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -26,14 +26,14 @@ use crate::{
     Code, Error, Job, Result, Workbench,
     bench::{actor, log, now, parse_query, parse_time, required},
     context::rules_of,
-    personal::matching,
+    personal::{matching, veiled},
     shops::find_connection,
 };
 
 /// A window starts this long before the watermark, since Shopify's search lags behind its writes.
 pub(crate) const OVERLAP: i64 = 10 * MINUTE;
 /// A change this fresh may have a webhook on its way.
-const TOO_FRESH: i64 = MINUTE;
+pub(crate) const TOO_FRESH: i64 = MINUTE;
 const MOST_OBJECTS: usize = 50_000;
 const IDS_IN_A_LOOKUP: usize = 1000;
 
@@ -53,10 +53,15 @@ pub(crate) fn find_reconciliation(store: &Store, id: i64) -> Result<Reconciliati
     store.reconciliation(id)?.ok_or_else(|| Error::not_found("reconciliation", id))
 }
 
-/// The types of object that the register says the app is told about. It is empty if nothing is registered.
+/// The types of object that the app is told about, by the register and by what has lately arrived. It is empty if
+/// nothing is registered, since what has arrived cannot show a topic all of whose webhooks were lost.
 fn subscribed_kinds(store: &Store) -> Result<BTreeSet<String>> {
-    let (rules, register) = (rules_of(store)?, store.subscriptions()?);
-    Ok(register.iter().filter_map(|subscription| rules.exact(&subscription.topic)?.rule.object.clone()).collect())
+    let (rules, mut topics) =
+        (rules_of(store)?, Vec::from_iter(store.subscriptions()?.into_iter().map(|one| one.topic)));
+    if !topics.is_empty() {
+        topics.extend(store.shops_and_topics(u32::MAX)?.1);
+    }
+    Ok(topics.iter().filter_map(|topic| rules.exact(topic)?.rule.object.clone()).collect())
 }
 
 /// Refunds and fulfilments are read with their order.
@@ -84,21 +89,24 @@ impl Workbench {
         let time =
             |text: &Option<String>| text.as_deref().filter(|text| !text.trim().is_empty()).map(parse_time).transpose();
         let (from, latest) = (time(&window.from)?, Timestamp(now().0 - TOO_FRESH));
-        let to = time(&window.to)?.map_or(latest, |to| to.min(latest));
+        let to = time(&window.to)?.map_or(latest, |to| to.min(now()));
         let subscribed: BTreeSet<_> = subscribed_kinds(&store)?.iter().filter_map(|kind| resource_of(kind)).collect();
         let wanted: BTreeSet<_> = window.resources.iter().copied().collect();
         let resources = [&wanted, &subscribed]
             .into_iter()
             .find(|some| !some.is_empty())
             .map_or(Resource::ALL.to_vec(), |some| some.iter().copied().collect());
-        let is_thorough = subscribed.iter().all(|resource| resources.contains(resource));
+        let is_thorough = Resource::ALL
+            .iter()
+            .filter(|resource| subscribed.is_empty() || subscribed.contains(resource))
+            .all(|resource| resources.contains(resource));
         let mut terms = Terms { resources, is_thorough, ..Terms::default() };
         for connection in connections {
             let from = from.unwrap_or(Timestamp(connection.watermark.map_or(to.0 - DAY, |mark| mark.0 - OVERLAP)));
             if from >= to {
                 return Err(Error::new(
                     Code::BadInput,
-                    "A window must start before it ends, and at least a minute ago.",
+                    "A window must start before it ends. Unless told otherwise, it ends a minute ago.",
                 ));
             }
             terms.windows.insert(connection.shop, (from, to));
@@ -158,12 +166,15 @@ impl Workbench {
         let resources: BTreeSet<_> = objects.keys().map(|(_, resource, _)| *resource).collect();
         let mut lookups = Vec::new();
         for ((shop, resource, _), ids) in objects {
-            let lookup =
-                |ids: &[String]| (shop.clone(), Lookup::ById { resource, ids: ids.to_vec(), only_missing: false });
+            let lookup = |ids: &[String]| (shop.clone(), Lookup::ById { resource, ids: ids.to_vec(), ask: Ask::State });
             lookups.extend(Vec::from_iter(ids).chunks(IDS_IN_A_LOOKUP).map(lookup));
         }
         let what = format!("the cards {}", matching(&store, &query)?);
-        let terms = Terms { query: Some(query), resources: resources.into_iter().collect(), ..Terms::default() };
+        let terms = Terms {
+            query: Some(veiled(&store, &query)?),
+            resources: resources.into_iter().collect(),
+            ..Terms::default()
+        };
         self.resume_reconciliation(begin(&*self.store()?, terms, lookups, what)?, job)
     }
 

@@ -92,7 +92,7 @@ impl Workbench {
             Ok(report) => writer.finish_run(run, report),
             Err(_) => writer.remove_run(run),
         })?;
-        Ok(Run { run, query: query_text.trim().to_owned(), at, report: replayed? })
+        report::shown(&reports, Run { run, query: query_text.trim().to_owned(), at, report: replayed? })
     }
 }
 

@@ -24,6 +24,7 @@ use crate::{
     bodies,
     held::Held,
     list::present,
+    personal::veiled,
 };
 
 /// What a replay made of one delivery.
@@ -54,6 +55,10 @@ pub(crate) fn find_run(store: &Store, run: i64) -> Result<Run> {
     store.replay_run(run)?.ok_or_else(|| Error::not_found("run", run))
 }
 
+pub(super) fn shown(store: &Store, run: Run) -> Result<Run> {
+    Ok(Run { query: veiled(store, &run.query)?, ..run })
+}
+
 pub(super) fn line(store: &Store, item: RunItem) -> Result<RunLine> {
     let card = present(store, find_card(store, item.delivery)?)?.card;
     let before = item.against.map(|id| Held::find(store, id)).transpose()?;
@@ -81,11 +86,17 @@ pub(super) fn line(store: &Store, item: RunItem) -> Result<RunLine> {
 impl Workbench {
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<Run>> {
-        Ok(self.store()?.runs()?)
+        let store = self.store()?;
+        store.runs()?.into_iter().map(|run| shown(&store, run)).collect()
     }
 
     pub fn run(&self, run: i64) -> Result<Run> {
-        find_run(&*self.store()?, run)
+        let store = self.store()?;
+        shown(&store, find_run(&store, run)?)
+    }
+
+    pub fn replay_again(&self, run: i64, job: &crate::Job) -> Result<Run> {
+        self.replay(&find_run(&*self.store()?, run)?.query, job)
     }
 
     /// Up to `limit` lines after position `after`, on one of `grounds`, or on any if that is empty.

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { column, delivery, keyed, order } from "../support/product.js";
+import { column, delivery, keyed, order, Product } from "../support/product.js";
+import { range } from "../support/targets.js";
 
 function stocked(t) {
   const product = keyed(t);
@@ -57,6 +58,43 @@ test("each field of the query language finds its deliveries", (t) => {
     '"\'; DROP TABLE delivery; --"': [],
   };
   for (const [query, ids] of Object.entries(found)) assert.deepEqual(column(product.cards(query), "id"), ids, query);
+});
+
+test("a rare kind of card is found through its index as a plain reading of every card finds it", (t) => {
+  const product = new Product(t);
+  product.json("demo");
+  product.json("dead", "assign", "state:dead_letter", "shop:north-demo", "--to", "support");
+  const cards = product.cards();
+  const fields = {
+    state: "state",
+    sig: "signature.verdict",
+    dedup: "dedup.decision",
+    version: "version.decision",
+    failure: "failure.class",
+    outcome: "outcome",
+    owner: "owner",
+    topic: "topic",
+  };
+  for (const [field, path] of Object.entries(fields)) {
+    const values = column(cards, path);
+    assert.ok(values.some(Boolean), field);
+    for (const value of new Set(values.filter(Boolean))) {
+      const expected = cards.filter((_, index) => values[index] === value);
+      assert.deepEqual(column(product.cards(`${field}:${value}`), "id"), column(expected, "id"), `${field}:${value}`);
+    }
+  }
+});
+
+test("free text is found in order of arrival across many rounds, whatever the order of import", (t) => {
+  const product = keyed(t);
+  const note = (n) => (n % 7 === 0 ? ',"note":"Gift wrap"' : "");
+  const records = range(9000, (n) => delivery("orders/create", order(n, `#${n}`, n, "paid", note(n)), n >> 1));
+  for (const part of [records.slice(4500), records.slice(0, 4500)]) product.json("import", product.archive("a", part));
+  const wrapped = column(product.json("list"), "label").filter((label) => label.slice(1) % 7 === 0);
+  assert.deepEqual(column(product.json("list", '"gift wrap"'), "label"), wrapped);
+  assert.deepEqual(column(product.json("list", '"gift wrap"', "--limit", 500), "label"), wrapped.slice(0, 500));
+  assert.deepEqual(product.json("list", '-"gift wrap"', "--count"), [{ count: 9000 - wrapped.length }]);
+  assert.equal(product.json("replay", '"gift wrap"')[0].deliveries, wrapped.length);
 });
 
 test("a listing is newest first, and takes its query as separate words or from a view", (t) => {

@@ -35,6 +35,7 @@ export class Window {
     product.start("WebKitWebDriver", [`--port=${new URL(window.url).port}`], "ignore");
     await until(() => window.send("GET", "/status"), "the driver");
     const options = { "webkitgtk:browserOptions": { binary: join(BINARIES, "hookproof-desktop"), args: [] } };
+    window.launchedAt = performance.now();
     const { sessionId } = await window.send("POST", "/session", { capabilities: { alwaysMatch: options } });
     window.url += `/session/${sessionId}`;
     await window.sees("Hookproof");

@@ -47,6 +47,7 @@ test("from a key in the keychain to an exported batch", async (t) => {
 
   // Every digit is intact, and markup stays text.
   await window.sees(`"id": ${BIG_ID}`, ".code");
+  await window.click("Reveal");
   await window.sees(MARKUP, ".code");
   assert.deepEqual(await window.evaluate(() => [document.title, document.querySelectorAll("img[src=x]").length]), [
     "Hookproof",

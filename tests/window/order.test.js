@@ -133,6 +133,8 @@ test("a customer is masked until revealed, and then erased on a verified request
     ["delivery 3"],
   );
 
+  await window.search("uillfeather");
+  await window.sees("3 deliveries", "main");
   await window.click("Privacy requests");
   await window.sees("24 h overdue");
   await window.shot("privacy");
@@ -148,6 +150,9 @@ test("a customer is masked until revealed, and then erased on a verified request
   await window.sees("Erased 3 deliveries", "dialog");
   await window.click("Close");
   await window.click("Deliveries");
+  await window.search("uillfeather");
+  await window.sees("No delivery matches");
+  await window.search("is:erased");
   await window.sees("The body has been erased");
   assert.ok(!everyByte(product).includes("uillfeather"));
 });

@@ -8,7 +8,7 @@ use hookproof_core::{
     signature::Verdict,
 };
 use hookproof_workbench::{
-    Job, Result, Workbench,
+    Result, Workbench,
     card::{AttemptLine, CardDetail},
 };
 use serde_json::json;
@@ -16,6 +16,7 @@ use serde_json::json;
 use crate::{
     Answer,
     output::{self, BAD, GOOD, Output, STRONG, Text, WARY, clock, or_dash, plain, quiet, styled},
+    progress::watched,
 };
 
 /// "orders/paid #1042".
@@ -51,13 +52,12 @@ pub fn answer(line: &AttemptLine) -> Vec<Text> {
 }
 
 pub fn list(query: &str, limit: Option<u32>, only_count: bool, bench: &Workbench, out: &mut Output) -> Answer {
-    let job = &Job::default();
     if only_count {
-        let count = bench.count(query, job)?;
+        let count = watched(|job| bench.count(query, job))?;
         return out.tell(&json!({ "count": count }), count).map(|()| true);
     }
     let mut listed = 0;
-    bench.each_card(query, None, limit, job, |card| {
+    let each = |card: Explained| {
         listed += 1;
         out.put(&card, |out, card| {
             if listed == 1 {
@@ -67,7 +67,8 @@ pub fn list(query: &str, limit: Option<u32>, only_count: bool, bench: &Workbench
             }
             out.line(row(card))
         })
-    })?;
+    };
+    watched(|job| bench.each_card(query, None, limit, job, each))?;
     if listed == 0 && !out.json {
         out.warn("No delivery matches.");
     }

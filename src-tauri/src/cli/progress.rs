@@ -25,6 +25,11 @@ pub fn watched<T>(work: impl FnOnce(&Job) -> T) -> T {
 }
 
 fn draw(bar: &ProgressBar, Progress { phase, done, total }: Progress) {
+    // A listing follows its search, and must not be printed over the bar.
+    if phase == Phase::Searching && total == Some(done) {
+        bar.set_style(ProgressStyle::with_template("").expect("the template is valid"));
+        return bar.tick();
+    }
     let template = match (phase, total) {
         (Phase::Reading, Some(_)) => "{msg:10} {wide_bar} {bytes}/{total_bytes}",
         (Phase::Reading, None) => "{msg:10} {bytes}",

@@ -2,8 +2,8 @@
 
 import { keepPreviousData, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { listen } from "@tauri-apps/api/event";
-import { useMemo } from "react";
-import type { Problem } from "../generated";
+import { useMemo, useState } from "react";
+import type { Problem, Progress } from "../generated";
 import { type Args, call, type Name, type Result } from "./call";
 
 declare module "@tanstack/react-query" {
@@ -39,7 +39,8 @@ export const refresh = () => refreshUnless((command) => SETTLED.has(command));
 
 export function refreshAll() {
   client.removeQueries({ type: "inactive" });
-  client.invalidateQueries();
+  // A first read that is under way would otherwise be kept, with what has just been masked or erased.
+  client.cancelQueries().then(() => client.invalidateQueries());
 }
 
 /** One refresh at a time, and always one after the last change, so a flood of writes cannot pile up reads. */
@@ -88,6 +89,8 @@ export interface Pages<Item> {
   error: Problem | null;
   more: () => void;
   hasMore?: boolean;
+  /** How far a long search has got. */
+  progress?: Progress;
 }
 
 /** A listing that loads as it is scrolled. `cursor` gives the place after an item. */
@@ -96,10 +99,13 @@ export function usePages<N extends Paged>(
   args: Omit<Args<N>, "after" | "limit">,
   cursor: (item: Result<N>[number]) => number,
 ): Pages<Result<N>[number]> {
+  const [progress, onProgress] = useState<Progress>();
   const query = useInfiniteQuery({
     queryKey: [command, args, "pages"],
     queryFn: ({ pageParam, signal }): Promise<Result<N>[number][]> =>
-      call(command, { ...args, after: pageParam, limit: PAGE } as Args<N>, { signal }),
+      call(command, { ...args, after: pageParam, limit: PAGE } as Args<N>, { signal, onProgress }).finally(() =>
+        onProgress(undefined),
+      ),
     initialPageParam: null as number | null,
     getNextPageParam: (page) => {
       const last = page[PAGE - 1];
@@ -109,5 +115,5 @@ export function usePages<N extends Paged>(
   });
   const items = useMemo(() => query.data?.pages.flat() ?? [], [query.data]);
   const more = () => query.hasNextPage && !query.isFetchingNextPage && query.fetchNextPage();
-  return { items, loading: query.isPending, error: query.error, more, hasMore: query.hasNextPage };
+  return { items, loading: query.isPending, error: query.error, more, hasMore: query.hasNextPage, progress };
 }

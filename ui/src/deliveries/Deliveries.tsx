@@ -16,7 +16,7 @@ import { reconcileCards } from "../reconcile/Reconciliations";
 import { replay } from "../replays/Replays";
 import { More } from "../shell/Palette";
 import { DEAD_LETTERS, type RouteOf, route, search } from "../shell/route";
-import { tell } from "../shell/Tasks";
+import { describe, tell } from "../shell/Tasks";
 import { CardPane } from "./CardPane";
 
 const picks = cell<ReadonlySet<number>>(new Set());
@@ -112,6 +112,15 @@ export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
             </Button>
           </div>
         </div>
+        {pages.progress && (
+          <div className="bar searching" role="status">
+            <span>{describe(pages.progress)}</span>
+            <progress value={pages.progress.done} max={pages.progress.total ?? 1} />
+            <Button kind="small" onClick={() => search("")}>
+              Cancel
+            </Button>
+          </div>
+        )}
         <PickList
           key={query}
           label="Deliveries"

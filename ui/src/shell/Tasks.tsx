@@ -73,7 +73,7 @@ const PHASES: Record<Phase, string> = {
   searching: "Searched",
 };
 
-function describe({ phase, done, total }: Progress) {
+export function describe({ phase, done, total }: Progress) {
   const amount = phase === "reading" ? bytes : number;
   return `${PHASES[phase]} ${amount(done)}${total === null ? "" : ` of ${amount(total)}`}`;
 }

@@ -62,6 +62,8 @@ pub enum Test {
     Address(String),
     Is(Condition),
     Text(String),
+    /// What a search for text has found. No word of a query gives this.
+    Among(Vec<i64>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -265,9 +267,16 @@ impl Query {
         Self(self.0.iter().filter(|term| term.any_of.iter().all(&is_wanted)).cloned().collect())
     }
 
-    /// Whether answering it means reading bodies.
-    pub fn reads_bodies(&self) -> bool {
-        self.0.iter().flat_map(|term| &term.any_of).any(|test| matches!(test, Test::Text(_)))
+    /// The words that cards alone answer, and the words that mean reading bodies.
+    pub fn cards_and_texts(&self) -> (Self, Self) {
+        let is_text = |test: &Test| matches!(test, Test::Text(_));
+        (self.only(|test| !is_text(test)), self.only(is_text))
+    }
+
+    /// Whether answering it means reading every body, or every card.
+    pub fn is_slow(&self) -> bool {
+        let mut tests = self.0.iter().flat_map(|term| &term.any_of);
+        tests.any(|test| matches!(test, Test::Text(_) | Test::Flag(Flag::DoubleSubscription)))
     }
 }
 

@@ -80,10 +80,16 @@ CREATE TABLE delivery (
   api_version INTEGER,
   address INTEGER,
   -- Room for the decisions, given up when they are written, so that judging never splits a page.
-  room BLOB
+  room BLOB,
+  -- Anything but a first copy that was applied without trouble; see `rarity` in search.rs.
+  unusual INTEGER AS (state > 4 OR dedup > 1 OR version > 1 OR sent_tries > 1 OR coalesce(error, sent_error, owner, removal) IS NOT NULL)
 );
-CREATE INDEX delivery_time ON delivery (at, id, topic, shop);
-CREATE INDEX delivery_state ON delivery (state, at) WHERE state > 4;
+-- Between them these hold each column that a query tests, so that a search reads only the rows that it finds. The
+-- first has those that judging leaves alone.
+CREATE INDEX delivery_time ON delivery (at, id, topic, shop, signature, key, flags, outcome, source, api_version, address);
+CREATE INDEX delivery_state ON delivery (
+  state, at, id, topic, shop, signature, dedup, version, failure, owner, removal, sent_tries, reply_status, error, sent_error
+) WHERE unusual;
 CREATE INDEX delivery_original ON delivery (original) WHERE original IS NOT NULL;
 
 -- A delivery's URL, headers, error and body, as one zstd frame. The error on its card has personal values masked.

@@ -17,6 +17,7 @@ mod keys;
 pub mod ledger;
 mod migrate;
 pub mod pack;
+mod pruning;
 mod queue;
 pub mod reconciling;
 pub mod registers;

@@ -18,7 +18,7 @@ use hookproof_core::{
 };
 use regex::bytes::Regex;
 use rusqlite::{
-    Connection,
+    Connection, ToSql,
     functions::{Context, FunctionFlags},
     params_from_iter,
     types::Value,
@@ -77,16 +77,35 @@ fn pattern(text: &str) -> String {
     format!("(?i){}", text.chars().map(spellings).collect::<String>())
 }
 
-/// Whether a test passes only cards that are off the main path, which have an index of their own.
-fn is_off_main_path(test: &Test) -> bool {
+/// Which cards can pass a test. The rarer kinds have an index of their own.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+enum Rarity {
+    Any,
+    /// Those whose `unusual` column is true.
+    Unusual,
+    /// Those of them whose state is past `processed`.
+    OffMainPath,
+}
+
+fn rarity(test: &Test) -> Rarity {
     match *test {
-        Test::State(state) => state > State::Processed,
-        Test::Signature(verdict) => !verdict.is_trusted(),
-        Test::Dedup(decision) => matches!(decision, DedupDecision::Duplicate | DedupDecision::NoIdentity),
-        Test::Version(decision) => matches!(decision, VersionDecision::Stale | VersionDecision::Reconcile),
-        Test::Failure(_) | Test::Cause(_) => true,
-        _ => false,
+        Test::State(state) if state > State::Processed => Rarity::OffMainPath,
+        Test::Signature(verdict) if !verdict.is_trusted() => Rarity::OffMainPath,
+        Test::Dedup(DedupDecision::Duplicate | DedupDecision::NoIdentity)
+        | Test::Version(VersionDecision::Stale | VersionDecision::Reconcile)
+        | Test::Failure(_)
+        | Test::Cause(_) => Rarity::OffMainPath,
+        Test::Dedup(DedupDecision::Retry | DedupDecision::ChangedBody)
+        | Test::Version(VersionDecision::Unchanged)
+        | Test::Is(Condition::Resent | Condition::Erased | Condition::Pruned)
+        | Test::Owner(Some(_))
+        | Test::Error(_) => Rarity::Unusual,
+        _ => Rarity::Any,
     }
+}
+
+fn listed(numbers: impl IntoIterator<Item = impl ToString>) -> String {
+    numbers.into_iter().map(|number| number.to_string()).collect::<Vec<_>>().join(",")
 }
 
 /// Joins conditions by halves, since SQLite refuses an expression that is a thousand deep.
@@ -109,14 +128,23 @@ impl Filter<'_> {
         format!("?{}", self.values.len())
     }
 
-    fn named_like(&mut self, column: &str, glob: &str) -> String {
-        let like = self.bind(glob.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%"));
-        format!(r"d.{column} IN (SELECT id FROM name WHERE text LIKE {like} ESCAPE '\')")
+    /// The numbers are looked up first, so that SQLite compares with constants, and reads nothing if there are none.
+    fn one_of(&self, column: &str, select: &str, value: impl ToSql) -> Result<String> {
+        let numbers: Vec<i64> = self.store.all(select, [value], |row| Ok(row.get(0)?))?;
+        Ok(format!("d.{column} IN ({})", listed(numbers)))
+    }
+
+    fn named_like(&self, column: &str, glob: &str) -> Result<String> {
+        let like = glob.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%");
+        self.one_of(column, r"SELECT id FROM name WHERE text LIKE ? ESCAPE '\'", like)
+    }
+
+    fn among(&mut self, ids: &[DeliveryId]) -> String {
+        format!("d.id IN (SELECT value FROM json_each({}))", self.bind(json(&ids)))
     }
 
     fn indexed_under(&mut self, term: &str) -> Result<String> {
-        let found = json(&self.store.deliveries_with(term)?);
-        Ok(format!("d.id IN (SELECT value FROM json_each({}))", self.bind(found)))
+        Ok(self.among(&self.store.deliveries_with(term)?))
     }
 
     fn in_content(pattern: &str) -> String {
@@ -125,8 +153,15 @@ impl Filter<'_> {
 
     fn test(&mut self, test: &Test) -> Result<String> {
         Ok(match test {
-            Test::Shop(glob) => self.named_like("shop", glob),
-            Test::Topic(glob) => self.named_like("topic", glob),
+            Test::Shop(glob) => self.named_like("shop", glob)?,
+            Test::Topic(glob) => self.named_like("topic", glob)?,
+            Test::State(word) if word.is_pending() => {
+                if self.store.one("SELECT EXISTS (SELECT * FROM queue)", [])? {
+                    format!("d.state = {}", word.code())
+                } else {
+                    "0".into()
+                }
+            }
             Test::State(word) => format!("d.state = {}", word.code()),
             Test::Signature(word) => format!("d.signature = {}", word.code()),
             Test::Dedup(word) => format!("d.dedup = {}", word.code()),
@@ -140,7 +175,7 @@ impl Filter<'_> {
                 trusted = format_args!("({}, {})", Verdict::Valid.code(), Verdict::Vouched.code())
             ),
             Test::Flag(flag) => format!("d.flags & {}", 1 << flag.code()),
-            Test::Key(label) => format!("d.key IN (SELECT id FROM key WHERE label = {})", self.bind(label.clone())),
+            Test::Key(label) => self.one_of("key", "SELECT id FROM key WHERE label = ?", label)?,
             Test::Error(text) => {
                 let text = self.bind(pattern(text));
                 format!(
@@ -150,13 +185,14 @@ impl Filter<'_> {
             Test::After(time) => format!("d.at >= {}", self.bind(time.0)),
             Test::Before(time) => format!("d.at < {}", self.bind(time.0)),
             Test::Delivery(first, last) => format!("d.id BETWEEN {first} AND {last}"),
-            Test::Import(import) => format!("d.source IN (SELECT id FROM source WHERE import = {import})"),
+            Test::Import(import) => self.one_of("source", "SELECT id FROM source WHERE import = ?", import)?,
+            Test::Among(ids) => self.among(ids),
             Test::Cause(key) => format!(
                 "d.failure IS NOT NULL AND cause(d.failure, coalesce(d.sent_error, d.error), d.reply_status) = {}",
                 self.bind(key.to_ascii_lowercase())
             ),
-            Test::ApiVersion(version) => self.named_like("api_version", version),
-            Test::Address(address) => self.named_like("address", address),
+            Test::ApiVersion(version) => self.named_like("api_version", version)?,
+            Test::Address(address) => self.named_like("address", address)?,
             Test::Is(Condition::Waiting) => {
                 "d.id IN (SELECT delivery FROM queue UNION SELECT delivery FROM outbox)".into()
             }
@@ -164,10 +200,10 @@ impl Filter<'_> {
             Test::Is(Condition::Erased) => format!("d.removal = {}", Removal::Erased.code()),
             Test::Is(Condition::Pruned) => format!("d.removal = {}", Removal::Pruned.code()),
             Test::Owner(None) => "d.owner IS NULL".into(),
-            Test::Owner(Some(name)) => self.named_like("owner", name),
+            Test::Owner(Some(name)) => self.named_like("owner", name)?,
             Test::Batch(batch) => {
-                let which = batch.map_or(String::new(), |batch| format!("AND batch = {batch}"));
-                format!("EXISTS (SELECT * FROM claim WHERE delivery = d.id {which})")
+                let which = batch.map_or(String::new(), |batch| format!("WHERE batch = {batch}"));
+                format!("d.id IN (SELECT delivery FROM claim {which})")
             }
             Test::Id(id) => {
                 let (indexed, text) = (self.indexed_under(id)?, self.bind(id.clone()));
@@ -193,7 +229,10 @@ impl Filter<'_> {
             }
             Test::Text(text) => {
                 let pattern = self.bind(pattern(text));
-                format!("found_in({pattern}, d.ref) OR found_in({pattern}, d.error) OR {}", Self::in_content(&pattern))
+                format!(
+                    "found_in({pattern}, d.ref) OR (d.error IS NOT NULL AND found_in({pattern}, d.error)) OR {}",
+                    Self::in_content(&pattern)
+                )
             }
         })
     }
@@ -201,14 +240,15 @@ impl Filter<'_> {
     fn term(&mut self, term: &Term) -> Result<String> {
         let tests: Vec<_> = term.any_of.iter().map(|test| self.test(test)).collect::<Result<_>>()?;
         let any = any_of(&tests);
+        let rarity = term.any_of.iter().map(rarity).min().unwrap_or(Rarity::Any);
         Ok(if term.negated {
             format!("NOT coalesce({any}, 0)")
-        } else if term.any_of.iter().all(is_off_main_path) {
-            let states = State::ALL.iter().filter(|state| **state > State::Processed);
-            let codes: Vec<_> = states.map(|state| state.code().to_string()).collect();
-            format!("{any} AND d.state > {} AND d.state IN ({})", State::Processed.code(), codes.join(","))
-        } else {
+        } else if rarity == Rarity::Any {
             any
+        } else {
+            // With the states spelt out, SQLite reads each one's cards in order of time, and stops at a full page.
+            let states = State::ALL.iter().filter(|state| rarity == Rarity::Unusual || **state > State::Processed);
+            format!("{any} AND d.unusual AND d.state IN ({})", listed(states.map(|state| state.code())))
         })
     }
 
@@ -306,8 +346,21 @@ impl Store {
     }
 
     pub fn ids(&self, query: &Query, order: Order) -> Result<Vec<DeliveryId>> {
+        self.first_ids(query, order, None)
+    }
+
+    pub fn first_ids(&self, query: &Query, order: Order, limit: Option<u32>) -> Result<Vec<DeliveryId>> {
         let mut ids = Vec::new();
-        self.select("d.id", (query, order, None), |row| row.get(0).map(|id| ids.push(id)).map_err(Error::from))?;
+        self.select("d.id", (query, order, limit), |row| row.get(0).map(|id| ids.push(id)).map_err(Error::from))?;
         Ok(ids)
+    }
+
+    /// Those of `ids` that match. It is fastest when they ascend.
+    pub fn matches_among(&self, query: &Query, ids: &[DeliveryId]) -> Result<Vec<DeliveryId>> {
+        let mut filter = Filter { store: self, values: Vec::new() };
+        let (ids, condition) = (filter.bind(json(&ids)), filter.query(query)?);
+        let sql =
+            format!("SELECT d.id FROM json_each({ids}) j CROSS JOIN delivery d ON d.id = j.value WHERE {condition}");
+        self.all(&sql, params_from_iter(filter.values), |row| Ok(row.get(0)?))
     }
 }

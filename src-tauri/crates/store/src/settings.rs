@@ -74,6 +74,11 @@ impl Store {
         self.setting("epoch")
     }
 
+    /// Grows whenever bodies are erased or pruned.
+    pub fn removals(&self) -> Result<i64> {
+        self.setting("removals")
+    }
+
     /// Whether a rule has changed since isolated deliveries were last judged again.
     pub fn has_untried_rules(&self) -> Result<bool> {
         self.setting("untried_rules")

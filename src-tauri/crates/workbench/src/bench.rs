@@ -32,6 +32,7 @@ pub(crate) struct Shared {
     /// The secrets that are held until exit, by their places.
     pub memory: Mutex<HashMap<String, SecretString>>,
     pub revealed: Mutex<crate::personal::Revealed>,
+    pub searched: Mutex<Option<crate::search::Searched>>,
     /// The last delivery, act and epoch that each batch was reviewed against here.
     pub reviewed: Mutex<HashMap<i64, [i64; 3]>>,
 }
@@ -143,6 +144,7 @@ impl Workbench {
             context: Mutex::default(),
             memory: Mutex::default(),
             revealed: Mutex::default(),
+            searched: Mutex::default(),
             reviewed: Mutex::default(),
         })))
     }

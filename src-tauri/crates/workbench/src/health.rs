@@ -28,7 +28,7 @@ pub struct Health {
 impl Workbench {
     /// Over the time that the query's `after:` and `before:` give, or else over all of it.
     pub fn health(&self, query: &str, job: &Job) -> Result<Health> {
-        let (query, store, now) = (parse_query(query)?, self.store_for(job)?, now());
+        let (query, store, now) = (self.search(query, job)?, self.store_for(job)?, now());
         let (span, (from, to)) = (store.time_span()?, query.window());
         let (first, last) = span.unwrap_or((now, now));
         let end = to.unwrap_or(if from.is_some() { now.max(last) } else { last });

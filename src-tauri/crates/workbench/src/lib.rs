@@ -35,6 +35,7 @@ pub mod reconcile;
 pub mod replay;
 pub mod retention;
 pub mod rules;
+mod search;
 mod send;
 mod settings;
 pub mod shops;

@@ -56,12 +56,17 @@ impl Workbench {
         job: &Job,
         mut visit: impl FnMut(Explained) -> Result<()>,
     ) -> Result<()> {
-        let (query, store) = (parse_query(query)?, self.store_for(job)?);
+        let (query, store) = (self.search_for_page(query, after, limit, job)?, self.store_for(job)?);
         store.each_card(&query, Order::Arrival { after }, limit, |card| visit(present(&store, card)?))
     }
 
     pub fn count(&self, query: &str, job: &Job) -> Result<i64> {
-        Ok(self.store_for(job)?.count(&parse_query(query)?)?)
+        let (cards, texts) = parse_query(query)?.cards_and_texts();
+        if texts.0.is_empty() {
+            Ok(self.store_for(job)?.count(&cards)?)
+        } else {
+            Ok(self.read_through(&cards, texts, None, None, job)?.len() as i64)
+        }
     }
 
     pub fn each_object(&self, visit: impl FnMut(LedgerObject) -> Result<()>) -> Result<()> {
@@ -72,7 +77,7 @@ impl Workbench {
         let store = self.store()?;
         let count = |query: &str| -> Result<i64> { Ok(store.count(&parse_query(query)?)?) };
         let counted = |view: View| {
-            let query = parse_query(&view.query).ok().filter(|query| !query.reads_bodies());
+            let query = parse_query(&view.query).ok().filter(|query| !query.is_slow());
             Ok(CountedView { count: query.map(|query| store.count(&query)).transpose()?, view })
         };
         let (runs, batches) = store.runs_and_batches()?;

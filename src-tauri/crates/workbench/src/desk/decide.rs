@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use crate::{
     Code, Error, Job, Result, Workbench,
-    bench::{actor, find_card, log, now, parse_query, required},
+    bench::{actor, find_card, log, now, required},
     personal::{matching, veiled},
     pipeline::CHUNK_ITEMS,
 };
@@ -72,7 +72,7 @@ impl Workbench {
         }
         let query = required(query, "The query")
             .map_err(|error| error.then("For all dead letters, write state:dead_letter."))?;
-        let ids = self.store_for(job)?.ids(&parse_query(&query)?, Order::Arrival { after: None })?;
+        let ids = self.store_for(job)?.ids(&self.search(&query, job)?, Order::Arrival { after: None })?;
         let store = self.store()?;
         let (by, mut applied) = (actor(&store)?, 0);
         // Each chunk commits with its own line in the audit log, and lets the listener write in between.

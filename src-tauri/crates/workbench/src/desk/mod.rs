@@ -21,7 +21,7 @@ use ts_rs::TS;
 
 use crate::{
     Error, Job, Result, Workbench,
-    bench::{log, now, parse_query},
+    bench::{log, now},
     context::Context,
     list::present,
     replay::advice,
@@ -230,7 +230,7 @@ impl Workbench {
         let (store, selection, now) = (self.store_for(job)?, among_dead_letters(query), now());
         let (mut desk, mut piles) = (DeskView::default(), HashMap::<Mark, Pile>::new());
         store.snapshot(|| -> Result<()> {
-            store.each_letter(&parse_query(&selection)?, |letter| {
+            store.each_letter(&self.search(&selection, job)?, |letter| {
                 piles.entry(Mark::of(&letter, by, now)).or_default().add(&letter);
                 desk.dead_letters += 1;
                 *match (letter.batched, letter.owner) {
@@ -240,7 +240,7 @@ impl Workbench {
                 } += 1;
             })?;
             let count = |state| -> Result<i64> {
-                Ok(store.count(&parse_query(&selection.replacen("state:dead_letter", state, 1))?)?)
+                Ok(store.count(&self.search(&selection.replacen("state:dead_letter", state, 1), job)?)?)
             };
             (desk.requeued, desk.resolved) = (count("state:replayed")?, count("state:resolved")?);
             desk.as_seen = format!("delivery:1..{}", store.last_delivery()?);
@@ -265,7 +265,8 @@ impl Workbench {
         job: &Job,
         mut visit: impl FnMut(DeadLetter) -> Result<()>,
     ) -> Result<()> {
-        let (query, store) = (parse_query(&among_dead_letters(query))?, self.store_for(job)?);
+        let (query, store) =
+            (self.search_for_page(&among_dead_letters(query), None, limit, job)?, self.store_for(job)?);
         let context = Context::keyless(&store)?;
         store.each_card(&query, Order::Arrival { after: None }, limit, |card| {
             visit(DeadLetter { advice: advice(&store, &context, &card)?, card: present(&store, card)? })

@@ -128,7 +128,7 @@ impl Workbench {
         let refuse = |why: &str| Error::new(Code::Refused, format!("Delivery {id} cannot be acted on: {why}."));
         let (request, clues) = read(&store, &card)?.ok_or_else(|| refuse("it is not a privacy request"))?;
         request.objection.or(card.removal.map(|_| "it has been carried out")).map_or(Ok(()), |why| Err(refuse(why)))?;
-        let found = self.search(
+        let found = self.deliveries_of(
             card.shop.as_deref().unwrap_or_default(),
             (request.demand != Demand::RedactShop).then_some(clues),
             job,

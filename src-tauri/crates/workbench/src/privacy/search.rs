@@ -57,7 +57,7 @@ struct Trace {
 
 impl Workbench {
     /// Without a `subject`, all of the shop's.
-    pub(super) fn search(&self, shop: &str, subject: Option<Vec<Clue>>, job: &Job) -> Result<Found> {
+    pub(super) fn deliveries_of(&self, shop: &str, subject: Option<Vec<Clue>>, job: &Job) -> Result<Found> {
         let store = self.store_for(job)?;
         let up_to = store.last_delivery()?;
         let Some(mut clues) = subject.map(HashSet::from_iter) else {

@@ -24,7 +24,7 @@ use ts_rs::TS;
 
 use crate::{
     Code, Error, Job, Result, Workbench,
-    bench::{actor, log, now, parse_query, parse_time, required},
+    bench::{actor, log, now, parse_time, required},
     context::rules_of,
     personal::{matching, veiled},
     shops::find_connection,
@@ -129,7 +129,7 @@ impl Workbench {
         let (store, query) = (self.store_for(job)?, required(query, "The query")?);
         // Inventory levels are looked up by location.
         let (mut objects, mut total) = (BTreeMap::<(String, Resource, String), BTreeSet<String>>::new(), 0);
-        store.each_card(&parse_query(&query)?, Order::Arrival { after: None }, None, |card| {
+        store.each_card(&self.search(&query, job)?, Order::Arrival { after: None }, None, |card| {
             let readable = [&card.object, &card.parent]
                 .into_iter()
                 .flatten()

@@ -60,8 +60,9 @@ impl Workbench {
 
     /// As [`Self::replay`], with `draft` in place of the rules of its topics.
     pub(crate) fn replay_under(&self, query_text: &str, draft: Vec<(String, Rule)>, job: &Job) -> Result<Run> {
-        let query = parse_query(query_text)?;
+        parse_query(query_text)?;
         self.catch_up(job)?;
+        let query = self.search(query_text, job)?;
         let (ledger, reports) = (self.store_for(job)?, self.store()?);
         let mut context = Context::clone(&*self.fresh_context(&reports)?);
         context.rules = context.rules.with(draft);

@@ -191,6 +191,11 @@ impl Store {
 }
 
 impl Writer<'_> {
+    /// Whether another writer is waiting for this transaction to end.
+    pub fn is_awaited(&self) -> bool {
+        self.turnstile.try_lock().is_err() || self.turnstile.unlock().is_err()
+    }
+
     pub(crate) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }

@@ -15,13 +15,15 @@ use hookproof_core::{
     state::State,
     time::Timestamp,
 };
-use hookproof_store::{Lane, Order, Store, Writer, ledger::Posting, pack};
+use hookproof_store::{Lane, Order, Queued, Store, Writer, ledger::Posting, pack};
 
 use crate::{Job, Phase, Result, Workbench, bench::now, context::Context, privacy::close_if_erased};
 
 /// Held while the imported lane is being filled or judged, so that nothing judges half an import.
 pub const IMPORT_LOCK: &str = "import.lock";
+/// A transaction judges up to this many, and ends after any slice if another writer, such as a listener, is waiting.
 const JUDGED_AT_ONCE: u32 = 8192;
+const SLICE: u32 = 1024;
 
 pub struct Prepared {
     pub inspection: Inspection,
@@ -173,22 +175,35 @@ pub fn drain(store: &Store, lane: Lane, job: &Job) -> Result<()> {
 pub fn judge_next(store: &Store, lane: Lane, limit: u32) -> Result<Vec<Card>> {
     store.write(|writer| {
         let (at, mut ledger) = (now(), Posting::begin(writer));
-        let mut cards: Vec<_> = writer.dequeue(lane, limit)?.into_iter().map(|queued| queued.card).collect();
-        for card in &mut cards {
-            let pending = card.state;
-            judge::judge(card, Attempt::AsCaptured, &mut ledger)?;
-            writer.record_judgement(card, pending, at)?;
-            if card.is_genuine() {
-                ledger.file(card)?;
+        let mut cards = Vec::new();
+        for _ in 0..limit.div_ceil(SLICE) {
+            let slice = writer.dequeue(lane, SLICE)?;
+            let is_last = slice.len() < SLICE as usize;
+            for Queued { mut card, .. } in slice {
+                judge_one(writer, &mut ledger, &mut card, at)?;
+                cards.push(card);
             }
-            close_if_erased(writer, card)?;
-            if judge::resolves_copies(card) {
-                for mut copy in writer.failed_copies(card)? {
-                    writer.move_card(&mut copy, State::Resolved, at, &format!("delivery {} succeeded", card.id))?;
-                }
+            if is_last || writer.is_awaited() {
+                break;
             }
         }
         ledger.finish()?;
         Ok(cards)
     })
+}
+
+fn judge_one(writer: &Writer, ledger: &mut Posting, card: &mut Card, at: Timestamp) -> Result<()> {
+    let pending = card.state;
+    judge::judge(card, Attempt::AsCaptured, ledger)?;
+    writer.record_judgement(card, pending, at)?;
+    if card.is_genuine() {
+        ledger.file(card)?;
+    }
+    close_if_erased(writer, card)?;
+    if judge::resolves_copies(card) {
+        for mut copy in writer.failed_copies(card)? {
+            writer.move_card(&mut copy, State::Resolved, at, &format!("delivery {} succeeded", card.id))?;
+        }
+    }
+    Ok(())
 }

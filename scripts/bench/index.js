@@ -1,0 +1,184 @@
+// Times the release build through the command line and the window:
+//   node scripts/bench [DELIVERIES] [--archive FILE --key-env VAR…]
+
+import { once } from "node:events";
+import { createWriteStream, readdirSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import { parseArgs } from "node:util";
+
+process.env.HOOKPROOF_BINARIES ??= resolve(import.meta.dirname, "../../target/release");
+const { firstLine, keyed, sign } = await import("../../tests/support/product.js");
+const { KEY, Window } = await import("../../tests/support/window.js");
+const { largeOrders, record, rewritten } = await import("./records.js");
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { archive: { type: "string" }, "key-env": { type: "string", multiple: true, default: [] } },
+});
+const closers = [];
+const product = keyed({ after: (close) => closers.push(close) });
+const say = (what, figure) => console.log(`${what.padEnd(52)}${figure}`);
+const count = (...query) => product.json("list", "--count", ...query)[0].count;
+
+async function time(what, work, each) {
+  const start = performance.now();
+  await work();
+  const ms = performance.now() - start;
+  say(what, `${ms.toFixed(0).padStart(6)} ms${each ? `  ${Math.round((each() / ms) * 1000)}/s` : ""}`);
+}
+
+function command(...args) {
+  const { status, stderr } = product.run(["--json", ...args.map(String)]);
+  if (status > 1) throw new Error(`hookproof ${args.join(" ")}: ${stderr}`);
+}
+
+async function write(name, from, length) {
+  const file = createWriteStream(join(product.home, name));
+  for (let n = from; n < from + length; n++)
+    if (!file.write(`${JSON.stringify(record(n))}\n`)) await once(file, "drain");
+  await once(file.end(), "close");
+  return file.path;
+}
+
+/** Gives the card of an order to look up. */
+async function commandLine() {
+  for (const name of values["key-env"]) {
+    product.env[name] = process.env[name];
+    command("key", "add", name, "--env", name);
+  }
+  const archive = values.archive ?? (await write("archive.jsonl", 0, Number(positionals[0] ?? 100_000)));
+  await time("import and judge", () => command("import", archive), count);
+  const [all, dead] = [count(), count("state:dead_letter")];
+  const disk = readdirSync(product.workspace).reduce(
+    (sum, name) => sum + statSync(join(product.workspace, name)).size,
+    0,
+  );
+  say("disk", `${Math.round(disk / all)} bytes each, ${(disk / statSync(archive).size).toFixed(2)} of the input`);
+
+  const [card] = product.json("list", `delivery:1..${all >> 1}`, "topic:orders/paid", "state:processed", "--limit", 1);
+  const [email] = String(product.run(["body", String(card.id)]).stdout).match(/[\w.]+@[\w.]+/);
+  const queries = [
+    ["state:dead_letter", "topic:orders/paid", `id:${card.webhook_id}`, card.label, `email:${email}`],
+    ["sig:no_key", "error:no-such-error", "flag:stub", "flag:double_subscription", "no-such-text"],
+  ].flat();
+  for (const query of queries)
+    await time(`first page of ${query.slice(0, 30)}`, () => command("list", query, "--limit", 150));
+  await time("show", () => command("show", card.id));
+  await time(`group ${dead} dead letters`, () => command("dead", "groups"));
+  await time("health of all time", () => command("health", "--all"));
+  await time(
+    "replay the dead letters",
+    () => command("replay", "state:dead_letter"),
+    () => dead,
+  );
+  await time(
+    "make a batch of them",
+    () => command("batch", "create", 1),
+    () => dead,
+  );
+  await time(
+    "replay everything",
+    () => command("replay"),
+    () => all,
+  );
+  await time(
+    "check",
+    () => command("check"),
+    () => all,
+  );
+  const file = product.file("capture.json", JSON.stringify(rewritten()));
+  await time("diagnose a rewritten body", () => command("diagnose", file));
+  await time("the same, with a hopeless app digest", () => command("diagnose", file, "--app-digest", sign("other")));
+  return card;
+}
+
+/** Runs in the page: types a query and presses Enter at one stroke, as the driver's own typing is slow. */
+function submit(query) {
+  const box = document.querySelector("#search");
+  box.focus();
+  box.select();
+  document.execCommand("insertText", false, query);
+  globalThis.setTimeout(() => box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true })));
+}
+
+/** Runs in the page: ends at the first frame that has these words. Asking again and again would take a core. */
+async function drawn(selector, words) {
+  const has = () => [...document.querySelectorAll(selector)].some((one) => one.textContent.includes(words));
+  while (!has()) await new Promise((resolve) => globalThis.setTimeout(resolve, 4));
+  await new Promise(requestAnimationFrame);
+}
+
+/** Runs in the page: the milliseconds from the down arrow to the first frame with the next card. */
+async function nextCard() {
+  const [list, start] = [document.querySelector(".picklist"), performance.now()];
+  list.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowDown", bubbles: true }));
+  const chosen = () => `Delivery ${list.getAttribute("aria-activedescendant")?.slice("row-".length)} `;
+  do await new Promise((resolve) => globalThis.setTimeout(resolve, 1));
+  while (
+    list.hasAttribute("aria-activedescendant") &&
+    !document.querySelector(".heading p")?.textContent.startsWith(chosen())
+  );
+  await new Promise(requestAnimationFrame);
+  return Math.round(performance.now() - start);
+}
+
+async function inTheWindow(card) {
+  command("import", product.archive("large.jsonl", largeOrders()));
+  const window = await Window.open(product);
+  const shows = (words, selector) => window.explain(window.evaluate(drawn, selector, words));
+  const step = (what, act, words, selector) => time(`window: ${what}`, () => act().then(() => shows(words, selector)));
+  const search = (query) => () => window.evaluate(submit, query);
+  async function browse(what, work) {
+    let isBusy = true;
+    work.then(() => (isBusy = false));
+    const waits = [];
+    while (isBusy) waits.push(await setTimeout(250).then(() => window.evaluate(nextCard)));
+    waits.sort((a, b) => a - b);
+    say(what, `median ${waits[waits.length >> 1]} ms, slowest ${waits.at(-1)} ms`);
+  }
+
+  await shows("sha256", ".sheet");
+  say("window: launch to a card", `${(performance.now() - window.launchedAt).toFixed(0).padStart(6)} ms`);
+  await browse("window: next card", setTimeout(5000));
+  await step("an order by name", search(card.label), card.label, ".heading");
+  await step("a filter that matches nothing", search("flag:stub"), "No delivery matches", "main");
+  await step("dead letters", search("state:dead_letter"), "Dead letter", ".strip");
+  await step("replay them", () => window.click("Replay all"), "Review batch", "main");
+  await step("group them", () => window.press(KEY.control, "2"), "unattended", "main");
+  await step("health", () => window.press(KEY.control, "8"), "deliver", ".heading");
+  await step("health of all time", () => window.click("All"), "Consistency", "main");
+  await step("free text", search("no-such-text"), "No delivery matches", "main");
+  await step("open a 5 MB body", search("order:large"), '"name"', ".code");
+  await step("its diff by field", () => window.click("Changes"), "state", ".diff");
+  await step("its diff side by side", () => window.click("Side by side"), "equal lines", ".diff");
+
+  await window.click("Body");
+  await window.press(KEY.control, "l");
+  await window.fill("Port", "0");
+  await window.click("Start listening");
+  await window.sees("Listening on", "header");
+  const url = `http://${(await window.text(".listening")).match(/127\.0\.0\.1:\d+/)}/`;
+  const more = await write("more.jsonl", 1_500_000, 200_000);
+  for (const [what, rate, work] of [
+    ["5,000 receipts a second", 5000, () => setTimeout(10_000)],
+    ["an import", 100, () => product.spawn("import", more)],
+    ["a replay", 100, () => product.spawn("replay")],
+  ]) {
+    await search("")();
+    await shows("sha256", ".sheet");
+    const sender = product.start(process.execPath, [join(import.meta.dirname, "sender.js"), url, rate]);
+    await firstLine(sender);
+    await browse(`during ${what}: next card`, work());
+    sender.stdin.end();
+    say(`during ${what}: replies`, (await text(sender.stdout.resume())).trim());
+  }
+}
+
+try {
+  const card = await commandLine();
+  if (process.platform === "linux") await inTheWindow(card);
+} finally {
+  for (const close of closers) await close();
+}

@@ -29,10 +29,7 @@ jobs:
         with:
           node-version: 22
       - run: rustup toolchain install stable --profile minimal && rustup default stable
-      - if: runner.os == 'Linux'
-        run: source scripts/setup build
-      - run: npm ci
-      - run: npx tauri build --bundles ${{ matrix.bundle }} -- --locked
+      - run: scripts/package --bundles ${{ matrix.bundle }}
       - name: Run the main job
         run: |
           export HOOKPROOF_WORKSPACE="$RUNNER_TEMP/workspace"

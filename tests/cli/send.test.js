@@ -218,6 +218,8 @@ test("an operator with only the folder verifies and sends it, and the results im
   assert.deepEqual(statuses(reviewer), ["acknowledged", "failed_again", "acknowledged"]);
   assert.deepEqual(column(reviewer.cards(), "state"), ["replayed", "dead_letter", "replayed"]);
   assert.equal(reviewer.json("replay", "state:dead_letter")[0].grounds.ready, 1);
+  const mangled = reviewer.file("mangled.jsonl", String(readFileSync(results)).replace('"key"', '"name"'));
+  assert.match(String(reviewer.run(["batch", "results", mangled]).stderr), /Line 1 .* missing field `key`/);
   const other = handedOff(t, range(3, deadLetter)).reviewer;
   assert.match(String(other.run(["batch", "results", results]).stderr), /not of a batch that this workspace exported/);
 });

@@ -21,7 +21,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Inspect, replay and requeue Shopify webhooks.
 #[derive(Parser)]
-#[command(version)]
+#[command(name = "hookproof-desktop", version)]
 struct Arguments {
     /// The workspace's folder
     #[arg(long, env = "HOOKPROOF_WORKSPACE", value_name = "DIR")]

@@ -47,7 +47,11 @@ export function ChartPanel({ chart: { id, title, unit, series, shops, topics }, 
   const slices = (field: string, some: [string, number][]) =>
     some.slice(0, 3).map(([name, value]) => (
       <Button key={name} kind="link" title={`Only ${name}`} onClick={() => narrow(`${field}:${JSON.stringify(name)}`)}>
-        {field === "shop" ? shopName(name) : name} <span className="quiet">{amount(value, unit)}</span>
+        {field === "shop" ? shopName(name) : name}{" "}
+        <span className="quiet">
+          {isStacked || "up to "}
+          {amount(value, unit)}
+        </span>
       </Button>
     ));
   return (
@@ -88,7 +92,7 @@ export function ChartPanel({ chart: { id, title, unit, series, shops, topics }, 
         {series.map((one, place) => (
           <button key={one.name} type="button" disabled={!one.overall} onClick={() => open(one)}>
             <i style={{ background: colour(place) }} />
-            {one.name} <b>{one.overall === null ? "none" : amount(one.overall, unit)}</b>
+            {one.name} <b>{one.overall === null ? "none" : `${isStacked ? "" : "≈ "}${amount(one.overall, unit)}`}</b>
           </button>
         ))}
       </div>

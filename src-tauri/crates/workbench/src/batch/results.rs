@@ -63,13 +63,13 @@ pub struct ResultsReport {
 /// A line that a crash cut short is passed over: its attempt was never made, or stands as unknown.
 pub fn parse(text: &[u8]) -> Result<Vec<ResultLine>> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    let read =
-        |(index, line): (usize, &[u8])| match serde_json::from_slice(line.trim_ascii()) {
-            Err(error) if error.is_eof() => None,
-            read => Some(read.map_err(|_| {
-                Error::new(Code::BadInput, format!("Line {} of the result file cannot be read.", index + 1))
-            })),
-        };
+    let read = |(index, line): (usize, &[u8])| match serde_json::from_slice(line.trim_ascii()) {
+        Err(error) if error.is_eof() => None,
+        read => Some(read.map_err(|error| {
+            let why = error.to_string().replace(" at line 1 ", " at ");
+            Error::new(Code::BadInput, format!("Line {} of the result file cannot be read: {why}.", index + 1))
+        })),
+    };
     text.split(|byte| *byte == b'\n').enumerate().filter_map(read).collect()
 }
 

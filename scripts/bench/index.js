@@ -103,11 +103,16 @@ function submit(query) {
   globalThis.setTimeout(() => box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true })));
 }
 
-/** Runs in the page: ends at the first frame that has these words. Asking again and again would take a core. */
+/** Runs in the page: the milliseconds from the last key or click to the first frame that has these words. */
 async function drawn(selector, words) {
   const has = () => [...document.querySelectorAll(selector)].some((one) => one.textContent.includes(words));
   while (!has()) await new Promise((resolve) => globalThis.setTimeout(resolve, 4));
   await new Promise(requestAnimationFrame);
+  return performance.now() - globalThis.actedAt;
+}
+
+function noteActs() {
+  for (const act of ["keydown", "click"]) addEventListener(act, () => (globalThis.actedAt = performance.now()), true);
 }
 
 /** Runs in the page: the milliseconds from the down arrow to the first frame with the next card. */
@@ -128,7 +133,11 @@ async function inTheWindow(card) {
   command("import", product.archive("large.jsonl", largeOrders()));
   const window = await Window.open(product);
   const shows = (words, selector) => window.explain(window.evaluate(drawn, selector, words));
-  const step = (what, act, words, selector) => time(`window: ${what}`, () => act().then(() => shows(words, selector)));
+  async function step(what, act, words, selector) {
+    await setTimeout(500);
+    await act();
+    say(`window: ${what}`, `${(await shows(words, selector)).toFixed(0).padStart(6)} ms`);
+  }
   const search = (query) => () => window.evaluate(submit, query);
   async function browse(what, work) {
     let isBusy = true;
@@ -141,6 +150,7 @@ async function inTheWindow(card) {
 
   await shows("sha256", ".sheet");
   say("window: launch to a card", `${(performance.now() - window.launchedAt).toFixed(0).padStart(6)} ms`);
+  await window.evaluate(noteActs);
   await browse("window: next card", setTimeout(5000));
   await step("an order by name", search(card.label), card.label, ".heading");
   await step("a filter that matches nothing", search("flag:stub"), "No delivery matches", "main");

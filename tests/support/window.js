@@ -136,6 +136,11 @@ export class Window {
     return this.explain(until(async () => (await this.text(selector)).includes(text), `“${text}” in ${selector}`));
   }
 
+  async resize(width, height) {
+    await this.send("POST", "/window/rect", { width, height });
+    await until(async () => (await this.evaluate(() => innerWidth)) === width, "the window's new size");
+  }
+
   /** Types a path into the system's own file dialog. */
   async choose(title, path) {
     const xdotool = (...args) => String(execFileSync("xdotool", args, { env: this.product.env, stdio: "pipe" })).trim();

@@ -53,7 +53,7 @@ test("the demo needs no key, shows each kind of card, and leaves the workspace a
   await window.click("Replays");
   await window.click("Replay all dead letters");
   await window.click("pending → paid");
-  await window.sees("If requeued, your rules say");
+  await window.sees("What the app does for this topic");
   await window.sees("total_outstanding", ".diff");
   await window.shot("replay");
   await window.click("Side by side");

@@ -92,7 +92,8 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.sees("“state:” takes received", ".picklist");
   await window.search("state:dead_letter -shop:south");
   await window.sees("3 deliveries", ".split .bar");
-  await window.click("Save view");
+  await window.click("More for this list");
+  await window.click("Save this search as a view");
   await window.fill("Name", "Outage");
   await window.click("Save view");
   await window.sees("Outage 3", ".sidebar");
@@ -118,13 +119,14 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.fill("Reason", "The merchant confirmed it");
   await window.click("Let it in");
   await window.sees("Batch 1: 2 deliveries");
+  await until(() => window.evaluate(() => document.activeElement.matches(".picklist")), "the list to take the keys");
   await window.click("Approve…");
   await window.sees("1 may have run already", "dialog");
   await window.fill("Reason", "The ERP is back");
   await window.shot("approve");
   await window.press(KEY.enter);
   await window.click("Export…");
-  await window.fill("Folder", join(product.home, "out"));
+  await window.fill("Folder", "~/out");
   await window.click("Export");
   await window.sees("Exported 2 deliveries");
   await window.sees("2 Handed off", ".tiles");

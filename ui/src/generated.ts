@@ -1630,6 +1630,7 @@ export type Commands = {
   open_demo: { args: {  }, result: null },
   settings: { args: {  }, result: Settings },
   save_settings: { args: { settings: Settings }, result: Settings },
+  full_path: { args: { typed: string }, result: string },
   actor: { args: {  }, result: string },
   audit_log: { args: { text: string, after: number | null, limit: number }, result: Array<Act> },
   check: { args: {  }, result: CheckReport },

@@ -56,7 +56,7 @@ use serde::Deserialize;
 
 use crate::{
     desk::Desk,
-    typed::{Input, Trial, TypedSecret},
+    typed::{self, Input, Trial, TypedSecret},
 };
 
 macro_rules! commands {
@@ -93,6 +93,7 @@ commands! { |desk, bench, job|
     open_demo() -> () = desk.switch_to(Workbench::demo(None, job)?.0)?;
     settings() -> Settings = bench?.settings()?;
     save_settings(settings: Settings) -> Settings = bench?.save_settings(settings)?;
+    full_path(typed: String) -> String = typed::full_path(typed.trim()).display().to_string();
     actor() -> String = bench?.actor()?;
     audit_log(text: String, after: Option<i64>, limit: u32) -> Vec<Act> = bench?.audit_log(&text, after, limit)?;
     check() -> CheckReport = bench?.check(job)?;

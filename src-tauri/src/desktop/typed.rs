@@ -1,6 +1,6 @@
 //! What a person types or picks in the pages, as the workbench takes it. A secret only ever travels this way.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hookproof_core::DeliveryId;
 use hookproof_workbench::{
@@ -29,6 +29,15 @@ impl From<TypedSecret> for Secret {
     }
 }
 
+/// A typed path as a shell would take it: without the quotes that a file manager copies, and with `~` for home.
+pub fn full_path(typed: &str) -> PathBuf {
+    let path = Path::new(typed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(typed));
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => std::path::absolute(path).unwrap_or_else(|_| path.into()),
+    }
+}
+
 fn paste(text: String) -> Source {
     Source::Bytes { name: "the paste".into(), bytes: text.into() }
 }
@@ -36,14 +45,14 @@ fn paste(text: String) -> Source {
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Input {
-    Paths(Vec<PathBuf>),
+    Paths(Vec<String>),
     Text(String),
 }
 
 impl Input {
     pub fn sources(self) -> Vec<Source> {
         match self {
-            Self::Paths(paths) => paths.into_iter().map(Source::Path).collect(),
+            Self::Paths(paths) => paths.iter().map(|path| Source::Path(full_path(path))).collect(),
             Self::Text(text) => vec![paste(text)],
         }
     }

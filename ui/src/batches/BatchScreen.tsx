@@ -92,8 +92,9 @@ export function BatchScreen({ batch, selected }: RouteOf<"batch">) {
 
 function Summary({ batch }: { batch: Batch }) {
   const { approval, export: exported, tally, items } = batch;
-  const step = (label: string, lines: string[] | null) => ({
-    look: { ...ITEMS.ready, label },
+  const isOpen = items.approved || items.handed_off || items.unknown;
+  const step = (label: string, lines: string[] | null, look = ITEMS.ready) => ({
+    look: { ...look, label },
     reached: lines !== null,
     lines: lines ?? ["not yet"],
   });
@@ -111,8 +112,13 @@ function Summary({ batch }: { batch: Batch }) {
             Approve…
           </Button>
         )}
-        {(items.approved || items.handed_off || items.unknown) && (
-          <Button onClick={() => openRelease(batch, [])}>Release all…</Button>
+        {isOpen && (
+          <Button
+            title="Take them out of this batch, so that another can have them. It sends nothing."
+            onClick={() => openRelease(batch, [])}
+          >
+            Release all…
+          </Button>
         )}
         {(items.approved || items.handed_off) && (
           <Button onClick={() => openExport(batch)}>{exported ? "Export again…" : "Export…"}</Button>
@@ -137,7 +143,13 @@ function Summary({ batch }: { batch: Batch }) {
           step("Made", [dotted(batch.created_by, moment(batch.created_at)), `from run ${batch.run}`]),
           step("Approved", approval && [dotted(approval.by, moment(approval.at)), approval.reason]),
           ...(exported ? [step("Exported", [dotted(exported.by, moment(exported.at)), exported.folder])] : []),
-          step("Sent", items.acknowledged ? [`${number(items.acknowledged)} acknowledged`] : null),
+          items.acknowledged
+            ? step(
+                isOpen ? "Partly sent" : "Sent",
+                [`${number(items.acknowledged)} acknowledged`],
+                isOpen ? ITEMS.unknown : ITEMS.ready,
+              )
+            : step("Sent", null),
         ]}
       />
       {exported && (

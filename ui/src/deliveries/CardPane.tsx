@@ -1,5 +1,6 @@
 // The state card.
 
+import { useRef } from "react";
 import { useCall } from "../bridge/queries";
 import { Case } from "../desk/Case";
 import { ofDeliveries, openNote, type Subject } from "../desk/subject";
@@ -64,6 +65,11 @@ function Card({ card, subject }: { card: CardDetail; subject: Subject | null }) 
   const options = tabs.filter((tab) => tab !== false);
   const chosen = chosenTab.useValue();
   const tab = options.some(([name]) => name === chosen) ? chosen : "body";
+  const sheet = useRef<HTMLDivElement>(null);
+  function choose(next: Tab) {
+    chosenTab.set(next);
+    sheet.current?.scrollIntoView({ block: "nearest" });
+  }
   const facts = [
     `Delivery ${card.id}`,
     card.shop,
@@ -94,9 +100,14 @@ function Card({ card, subject }: { card: CardDetail; subject: Subject | null }) 
             { title: "Write a note…", keys: "N", run: () => openNote(ofDeliveries([card.id])) },
           ]}
         />
-        <Button kind={card.state === "isolated" ? undefined : "primary"} onClick={() => replay(`delivery:${card.id}`)}>
-          Replay in sandbox
-        </Button>
+        {card.state !== "dead_letter" && (
+          <Button
+            kind={card.state === "isolated" ? undefined : "primary"}
+            onClick={() => replay(`delivery:${card.id}`)}
+          >
+            Replay in sandbox
+          </Button>
+        )}
         {card.state === "isolated" && (
           <Button kind="primary" onClick={() => examine({ delivery: card.id })}>
             Open in the signature lab
@@ -108,8 +119,8 @@ function Card({ card, subject }: { card: CardDetail; subject: Subject | null }) 
       <Notices card={card} />
       <LastSend card={card} />
       <Verdicts card={card} />
-      <Choice label="Evidence" options={options} value={tab} onChange={chosenTab.set} />
-      <div className="sheet" role="tabpanel">
+      <Choice label="Evidence" options={options} value={tab} onChange={choose} />
+      <div ref={sheet} className="sheet" role="tabpanel">
         {tab === "body" && <Body card={card} />}
         {tab === "headers" && <Headers card={card} />}
         {tab === "timeline" && <Timeline id={card.id} />}

@@ -85,11 +85,6 @@ export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
         <div className="bar">
           <span>{picked.size > 0 ? `${number(picked.size)} picked` : total !== undefined && deliveries(total)}</span>
           <div className="buttons">
-            {query && !pages.error && picked.size === 0 && (
-              <Button kind="small" onClick={saveView}>
-                Save view
-              </Button>
-            )}
             {all.count > 0 && (
               <More
                 small
@@ -104,6 +99,7 @@ export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
                   { title: `Assign ${these}…`, run: () => openAssign(all) },
                   { title: `Write a note on ${these}…`, run: () => openNote(all) },
                   { title: `Resolve ${these}…`, run: () => openResolve(all) },
+                  query !== "" && { title: "Save this search as a view…", keys: "Mod+S", run: saveView },
                 ]}
               />
             )}

@@ -10,6 +10,7 @@ import { listed, PickList, type RowText } from "../kit/Rows";
 import type { Tone } from "../kit/vocabulary";
 import { replay } from "../replays/Replays";
 import { openPull } from "../sending/Pull";
+import { openAddKey } from "../settings/Keys";
 import { go, type RouteOf, route, search } from "../shell/route";
 import { Decisions, openCsv, useSubject } from "./subject";
 
@@ -49,6 +50,7 @@ function groupRow(group: Group): RowText {
 export function Desk(now: RouteOf<"desk">) {
   const { query, by, group: chosen } = now;
   const found = useCall("desk", { query, by }, { keep: true });
+  const isolated = useCall("overview", {}).data?.isolated ?? 0;
   const groups = found.error ? [] : (found.data?.groups ?? []);
   const place = groups.findIndex((group) => group.query === chosen);
   const group = groups[place];
@@ -77,13 +79,27 @@ export function Desk(now: RouteOf<"desk">) {
           onOpen={() => group && search(group.query)}
           empty={
             <Empty title={query ? "No dead letter matches" : "No dead letters"}>
-              {!query && "Import your app's failures, or pull them from its queue."}
+              {!query && isolated === 0 && "Import your app's failures, or pull them from its queue."}
             </Empty>
           }
         />
       </section>
       <article className="pane" aria-label="Desk">
         {found.data && <Progress desk={found.data} narrowed={query} />}
+        {isolated > 0 && groups.length === 0 && !query && (
+          <Notice tone="wary">
+            {count(isolated, "delivery is", "deliveries are")} isolated. A failure shows here only once it is verified,
+            so{" "}
+            <Button kind="link" onClick={() => openAddKey()}>
+              add a key
+            </Button>
+            , or{" "}
+            <Button kind="link" onClick={() => search("state:isolated")}>
+              open one
+            </Button>{" "}
+            to see why, or to vouch for its import.
+          </Notice>
+        )}
         {group && subject && (
           <section className="panel" aria-label="Group" style={{ gap: 12 }}>
             <div className="bar">

@@ -38,7 +38,9 @@ function openClear() {
   );
 }
 
-export function Health({ span, slice }: RouteOf<"health">) {
+export function Health({ span: chosen, slice }: RouteOf<"health">) {
+  const isDemo = useCall("overview", {}).data?.demo;
+  const span = chosen ?? (isDemo ? "" : "24h");
   const query = [span && `after:${span}`, slice].filter(Boolean).join(" ");
   const health = useCall("health", { query }, { keep: true, refetchInterval: 5000 });
   const show = (changes: { span?: string; slice?: string }) => route.set({ screen: "health", span, slice, ...changes });
@@ -89,7 +91,7 @@ function AlertLine({ alert, query, slice }: { alert: Alert; query: string; slice
   const isOfNow = alert.id === "backlog" || alert.id === "quota";
   const venues: Record<Venue, [string, Route]> = {
     cards: ["Show the cards", { screen: "deliveries", query: `${isOfNow ? "" : query} ${alert.query}`.trim() }],
-    desk: ["Open the desk", { screen: "desk", query: slice, by: "cause" }],
+    desk: ["Open the dead letters", { screen: "desk", query: slice, by: "cause" }],
     reconciliations: ["Open reconciliations", { screen: "reconciliations" }],
     subscriptions: ["Open the register", { screen: "subscriptions" }],
     privacy: ["Open the requests", { screen: "privacy" }],

@@ -45,7 +45,13 @@ function ImportForm({ title, input, children }: { title: string; input: Input | 
   const forms = Object.keys(survey?.read_as ?? {});
   const firstRejection = survey?.questions.length === 0 ? survey.rejections[0] : undefined;
   return (
-    <FormDialog title={title} action="Import" wide onSubmit={() => input && start(input, options)}>
+    <FormDialog
+      title={title}
+      action="Import"
+      wide
+      disabled={settled !== null && surveyed.isError}
+      onSubmit={() => input && start(input, options)}
+    >
       {children}
       {settled && <Trouble problem={surveyed.error} />}
       {forms.length > 0 && <Notice tone="good">Read as {forms.join("; ")}.</Notice>}

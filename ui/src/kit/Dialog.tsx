@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { asProblem } from "../bridge/call";
+import { asProblem, call } from "../bridge/call";
 import { refresh } from "../bridge/queries";
 import type { Problem } from "../generated";
 import { cell } from "./cell";
@@ -34,27 +34,46 @@ export function Modal({ label, className, children }: { label: string; className
   );
 }
 
+/** The button that opened a form often goes with what the form did, and the keys would then reach nothing. */
+function returnToList() {
+  if (!isDialogOpen() && !document.activeElement?.matches("input, textarea"))
+    document.querySelector<HTMLElement>(".picklist")?.focus();
+}
+
 interface FormProps {
   title: string;
   action: string;
   dismiss?: string;
   danger?: boolean;
   wide?: boolean;
+  disabled?: boolean;
   /** The dialog closes when this succeeds, and shows the error when it does not. */
   onSubmit: (field: (name: string) => string) => unknown;
   children: ReactNode;
 }
 
-export function FormDialog({ title, action, dismiss = "Cancel", danger, wide, onSubmit, children }: FormProps) {
+export function FormDialog({
+  title,
+  action,
+  dismiss = "Cancel",
+  danger,
+  wide,
+  disabled,
+  onSubmit,
+  children,
+}: FormProps) {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<Problem | null>(null);
   async function submit(form: HTMLFormElement) {
     const [data, self] = [new FormData(form), shown.get()];
     setBusy(true);
     try {
+      for (const { name, value } of form.querySelectorAll<HTMLInputElement>("[data-path]"))
+        data.set(name, await call("full_path", { typed: value }));
       await onSubmit((name) => String(data.get(name) ?? ""));
       refresh();
       if (shown.get() === self) closeDialog();
+      setTimeout(returnToList);
     } catch (thrown) {
       setProblem(asProblem(thrown));
     }
@@ -73,7 +92,7 @@ export function FormDialog({ title, action, dismiss = "Cancel", danger, wide, on
         <Trouble problem={problem} />
         <div className="buttons">
           <Button onClick={closeDialog}>{dismiss}</Button>
-          <Button type="submit" kind={danger ? "danger" : "primary"} disabled={busy}>
+          <Button type="submit" kind={danger ? "danger" : "primary"} disabled={busy || disabled}>
             {busy ? "Working…" : action}
           </Button>
         </div>

@@ -72,6 +72,7 @@ export function PathField({ label, name, kind, suggestion, hint }: PathProps) {
       <Field
         label={label}
         name={name}
+        data-path
         required
         value={path}
         hint={hint}

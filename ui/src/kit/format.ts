@@ -26,7 +26,7 @@ export const inFull = (time: string) => `${dayInFull.format(new Date(time))} ${c
 
 export function span(milliseconds: number) {
   const seconds = Math.abs(milliseconds) / 1000;
-  if (seconds < 90) return `${Math.floor(seconds)} s`;
+  if (seconds < 90) return `${Math.round(seconds)} s`;
   if (seconds < 5400) return `${Math.floor(seconds / 60)} min`;
   return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} days`;
 }

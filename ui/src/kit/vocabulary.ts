@@ -93,7 +93,7 @@ export const ITEMS: Record<ItemStatus, Look> = {
   left_out: look("Left out", "plain", "skip"),
   approved: look("Approved", "good", "check"),
   lapsed: look("Lapsed", "bad", "cross"),
-  handed_off: look("Handed off", "good", "out"),
+  handed_off: look("Handed off", "plain", "out"),
   released: look("Released", "plain", "skip"),
   succeeded: look("Succeeded", "good", "check"),
   failed_again: look("Failed again", "bad", "alert"),

@@ -11,7 +11,7 @@ import { Button, Empty, Field, Trouble } from "../kit/parts";
 import { useSettled } from "../kit/useSettled";
 import { KEYS } from "../kit/vocabulary";
 import { RevealButton } from "../privacy/Reveal";
-import { go, route } from "../shell/route";
+import { go, route, search } from "../shell/route";
 import { Findings } from "./Findings";
 import { openRecover } from "./Recover";
 
@@ -36,6 +36,7 @@ export function Lab() {
   const [revealed, setRevealed] = useState<Specimen>();
   const [stopped, setStopped] = useState<Trial>();
   const keys = useCall("keys", {}).data ?? [];
+  const isolated = useCall("overview", {}).data?.isolated ?? 0;
   const text = "text" in specimen ? specimen.text : null;
   const trial = useSettled<Trial>({
     specimen: text !== null && signature.trim() ? { bare: { body: text, signature } } : specimen,
@@ -119,6 +120,11 @@ export function Lab() {
           <Empty title="Why did the signature fail?">
             The lab tries each key, undoes what loggers and parsers do to a body, and names a cause only when a matching
             HMAC proves it.
+            {isolated > 0 && (
+              <Button kind="link" onClick={() => search("state:isolated")}>
+                Or start from an isolated delivery
+              </Button>
+            )}
           </Empty>
         )}
         {trial === stopped && (

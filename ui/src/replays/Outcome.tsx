@@ -39,7 +39,7 @@ export function Outcome({ line, look, reason, children }: Props) {
           </p>
           {children}
         </div>
-        {effects.length > 0 && <b>If requeued, your rules say that the app will</b>}
+        {effects.length > 0 && <b>What the app does for this topic, by your rules</b>}
         {effects.map(({ name, does, status, why }) => (
           <p key={name}>
             {does} <Badge look={EFFECTS[status]} /> <span className="quiet">{why}</span>

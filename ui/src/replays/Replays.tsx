@@ -13,10 +13,11 @@ export const replay = (query: string) => show(track("Replaying", "replay", { que
 export const shortDigest = (digest: string) => digest.slice(0, 12);
 
 export function Replays() {
+  const deadLetters = useCall("overview", {}).data?.dead_letters;
   return (
     <section className="pane">
       <Heading title="Replays" facts="A replay runs in a sandbox. It sends nothing, and moves no card.">
-        <Button kind="primary" onClick={() => replay(DEAD_LETTERS)}>
+        <Button kind="primary" disabled={!deadLetters} onClick={() => replay(DEAD_LETTERS)}>
           Replay all dead letters
         </Button>
       </Heading>

@@ -27,7 +27,7 @@ export function Rules() {
               .filter(({ topic }) => topic.toLowerCase().includes(filter.trim().toLowerCase()))
               .map(({ topic, kind, object, effects, destructive, custom, version }) => (
                 <tr key={topic}>
-                  <td>
+                  <td className="loose">
                     <Button kind="link" onClick={() => attempt(async () => edit(topic, await call("rule", { topic })))}>
                       {topic}
                     </Button>

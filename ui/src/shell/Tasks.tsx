@@ -25,6 +25,8 @@ const dismiss = (id: number) => tasks.set(tasks.get().filter((task) => task.id !
 const change = (id: number, changes: Partial<Task>) =>
   tasks.set(tasks.get().map((task) => (task.id === id ? { ...task, ...changes } : task)));
 
+export const dismissTold = () => tasks.set(tasks.get().filter((task) => !task.tone));
+
 /** Good news leaves by itself; trouble stays until it is dismissed. */
 export function tell(text: string, tone: Tone = "good") {
   const id = ++lastId;

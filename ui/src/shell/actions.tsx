@@ -79,6 +79,7 @@ const ACTIONS: Action[] = [
   { title: "Reconcile a window of time", run: () => openReconcile() },
   { title: "Mark an outage", run: () => openMarkOutage() },
   { title: "Back up this workspace", run: () => openBackup() },
+  { title: "Go to isolated deliveries, to verify or vouch for them", run: () => search("state:isolated") },
   { title: "Recover every mismatch", run: () => openRecover("") },
   { title: "Go to keys and settings", keys: "Mod+,", run: () => go({ screen: "settings", tab: "keys" }) },
   { title: "Go back", keys: "Alt+ArrowLeft", run: goBack },

@@ -8,7 +8,7 @@ export type SettingsTab = "keys" | "shops" | "workspace" | "rules";
 export type Route =
   | { screen: "deliveries"; query: string; selected?: number }
   | { screen: "desk"; query: string; by: Grouping; group?: string }
-  | { screen: "health"; span: string; slice: string }
+  | { screen: "health"; span?: string; slice: string }
   | { screen: "subscriptions" }
   | { screen: "reconciliations" }
   | { screen: "reconciliation"; reconciliation: number; selected?: number }
@@ -33,7 +33,7 @@ export type RouteOf<Screen> = Extract<Route, { screen: Screen }>;
 export const DEAD_LETTERS = "state:dead_letter";
 export const DESK: Route = { screen: "desk", query: "", by: "cause" };
 
-export const HEALTH: Route = { screen: "health", span: "24h", slice: "" };
+export const HEALTH: Route = { screen: "health", slice: "" };
 
 export const route = cell<Route>({ screen: "deliveries", query: "" });
 const trail: Route[] = [];

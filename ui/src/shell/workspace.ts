@@ -3,13 +3,14 @@ import { call } from "../bridge/call";
 import { client } from "../bridge/queries";
 import { clearLab } from "../lab/Lab";
 import { startOver } from "./route";
-import { attempt, track } from "./Tasks";
+import { attempt, dismissTold, track } from "./Tasks";
 
 /** Nothing that was read from one workspace may show in the next. */
 function switchBy(opening: () => Promise<unknown>) {
   return attempt(async () => {
     await opening();
     clearLab();
+    dismissTold();
     startOver();
     await client.resetQueries();
   });

@@ -242,3 +242,25 @@ test("an older version is held behind a newer one that was exported, until that 
   assert.deepEqual(standings(product, draft(product, "delivery:1,2")), ["ready ready", "ready ready"]);
   assert.deepEqual(standings(product, 1), ["failed_again ready"]);
 });
+
+test("an order with a long history is judged as one with a short one, for each topic and against other batches", (t) => {
+  const grounds = (history) => {
+    const product = keyed(t);
+    const told = (topic, second, status, more) => delivery(topic, order(1, "#1", second, status), second, more);
+    const failed = (ref, ...rest) => told(...rest, { ref, error: "deadlock detected" });
+    product.tell(
+      ...Array.from({ length: history }, (_, second) => told("orders/updated", second, "pending")),
+      told("orders/create", 100, "pending", { outcome: "succeeded" }),
+      failed("created", "orders/create", 101, "pending"),
+      failed("older", "orders/updated", 102, "pending"),
+      failed("paid", "orders/paid", 103, "paid"),
+      failed("paid-again", "orders/paid", 104, "paid"),
+    );
+    const [{ batch }] = product.json("batch", "create", product.json("replay", "ref:paid")[0].run);
+    product.json("batch", "approve", batch, "--reason", "The ERP is back");
+    const lines = product.json("run", "show", product.json("replay", "state:dead_letter")[0].run);
+    return lines.map(({ ref, standing, effects }) => [ref, standing, effects[0]?.status].join(" ").trim());
+  };
+  const expected = ["created left_out done", "older held", "paid left_out owed", "paid-again left_out owed"];
+  assert.deepEqual([grounds(2), grounds(80)], [expected, expected]);
+});

@@ -15,10 +15,30 @@ use hookproof_core::{
     state::State,
     version::{ObjectState, VersionDecision},
 };
-use hookproof_store::{Store, ledger::ReadOnly, runs::RunItem};
+use hookproof_store::{
+    Store,
+    ledger::{Entry, ReadOnly},
+    runs::RunItem,
+};
 
 use crate::{Result, bench::find_card, held::Held};
 
+/// An object with more deliveries than this is read once, or the cost of its items would grow with their square.
+const BUSY: usize = 32;
+
+/// What the workspace holds on one object.
+#[derive(Default)]
+struct Kin {
+    relatives: Vec<Relative>,
+    /// Its own deliveries that other batches have, and that the ledger has not heard of yet.
+    reserved: Vec<(Relative, Holder)>,
+    /// Whether the ledger holds an item of the batch under review, which it took in when that was acknowledged.
+    holds_own: bool,
+    /// By topic.
+    prospects: HashMap<Option<String>, Prospect>,
+}
+
+/// It is good for one snapshot of the workspace.
 pub struct Reviewer<'a> {
     store: &'a Store,
     /// The batch under review, whose own reservations do not count against it.
@@ -26,6 +46,7 @@ pub struct Reviewer<'a> {
     any_reserved: bool,
     /// The claims of the items admitted so far.
     admitted: HashMap<Token, DeliveryId>,
+    busy: HashMap<i64, Kin>,
 }
 
 pub struct Assessment {
@@ -38,12 +59,12 @@ pub struct Assessment {
 
 impl<'a> Reviewer<'a> {
     pub fn new(store: &'a Store, batch: Option<i64>) -> Result<Self> {
-        Ok(Self { store, batch, any_reserved: store.has_claims()?, admitted: HashMap::new() })
+        Ok(Self { store, batch, any_reserved: store.has_claims()?, admitted: HashMap::new(), busy: HashMap::new() })
     }
 
     /// `card` is as the sandbox judged it, and `state` is the stored one. `replayed` is what the replay recorded, if that is past.
     pub fn assess(
-        &self,
+        &mut self,
         ledger: &mut ReadOnly,
         card: &Card,
         rule: Option<&TopicRule>,
@@ -74,12 +95,11 @@ impl<'a> Reviewer<'a> {
                 stamp = entry.filter(|entry| entry.state.current().is_some()).map(|entry| entry.state.stamp());
                 let with_effects = rule.filter(|rule| !rule.effects.is_empty());
                 let asked = entry.filter(|_| with_effects.is_some() || self.any_reserved);
-                let relatives = asked.map(|entry| self.store.relatives(entry)).transpose()?.unwrap_or_default();
-                prospect = with_effects
-                    .map(|rule| effects::prospect(card, rule, &relatives, |id| self.body(id)))
-                    .transpose()?;
-                self.weigh_reserved(&mut item, &relatives)?;
-                follows_own = entry.map_or(Ok(false), |entry| self.follows_own(card, &entry.state, &relatives))?;
+                let mut kin = asked.map(|entry| self.kin(entry)).transpose()?.unwrap_or_default();
+                prospect = with_effects.map(|rule| self.prospect(card, rule, &mut kin)).transpose()?;
+                weigh_reserved(&mut item, &kin);
+                follows_own = kin.holds_own && entry.is_some_and(|entry| follows(card, &entry.state));
+                self.busy.extend(asked.filter(|_| kin.relatives.len() > BUSY).map(|entry| (entry.id, kin)));
             }
         }
         item.moved = replayed.is_some_and(|then| then.stamp != stamp) && !follows_own;
@@ -94,41 +114,29 @@ impl<'a> Reviewer<'a> {
         Ok(twins.iter().any(|twin| twin.outcome == Outcome::Succeeded && twin.body_sha256 == card.body_sha256))
     }
 
-    /// Tells the item of what other batches have of its object, which the ledger has not heard of yet.
-    fn weigh_reserved(&self, item: &mut Item, relatives: &[Relative]) -> Result<()> {
-        for other in relatives.iter().filter(|other| other.own && self.any_reserved) {
-            let holder = self.unless_failed(
-                self.store.reservation(other.candidate.delivery)?.filter(|holder| holder.batch != self.batch),
-            )?;
-            if item.rule.is_some_and(|rule| !rule.effects.is_empty()) && Some(&other.topic) == item.card.topic.as_ref()
-            {
-                item.holder = item.holder.or(holder);
-            }
-            let decision = item.card.candidate().map(|own| ObjectState::of([other.candidate]).admit(own));
-            if decision == Some(VersionDecision::Stale) {
-                item.overtaken_by = item.overtaken_by.or(holder);
+    fn kin(&mut self, entry: &Entry) -> Result<Kin> {
+        if let Some(known) = self.busy.remove(&entry.id) {
+            return Ok(known);
+        }
+        let (mut kin, winners) =
+            (Kin { relatives: self.store.relatives(entry)?, ..Kin::default() }, entry.state.winners());
+        for other in kin.relatives.iter().filter(|other| other.own && self.any_reserved) {
+            let holder = self.store.reservation(other.candidate.delivery)?;
+            if holder.is_some_and(|holder| holder.batch == self.batch) {
+                kin.holds_own |= winners.iter().any(|winner| winner.digest == other.candidate.digest);
+            } else if let Some(holder) = self.unless_failed(holder)? {
+                kin.reserved.push((other.clone(), holder));
             }
         }
-        Ok(())
+        Ok(kin)
     }
 
-    /// Whether the ledger holds an earlier item of this very batch, which it took in when that was acknowledged.
-    fn follows_own(&self, card: &Card, held: &ObjectState, relatives: &[Relative]) -> Result<bool> {
-        let decision = card.candidate().map(|own| held.clone().admit(own));
-        if self.batch.is_none() || !matches!(decision, Some(VersionDecision::Applied | VersionDecision::Unchanged)) {
-            return Ok(false);
+    fn prospect(&self, card: &Card, rule: &Rule, kin: &mut Kin) -> Result<Prospect> {
+        if !kin.prospects.contains_key(&card.topic) {
+            kin.prospects
+                .insert(card.topic.clone(), effects::prospect(card, rule, &kin.relatives, |id| self.body(id))?);
         }
-        let winners = held.winners();
-        for other in
-            relatives.iter().filter(|other| winners.iter().any(|winner| winner.digest == other.candidate.digest))
-        {
-            if other.own
-                && self.store.reservation(other.candidate.delivery)?.is_some_and(|holder| holder.batch == self.batch)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        Ok(kin.prospects[&card.topic].clone())
     }
 
     /// Counts a delivery as in the batch, so that no later item can share a claim with it.
@@ -165,6 +173,24 @@ impl<'a> Reviewer<'a> {
     fn body(&self, id: DeliveryId) -> Result<Option<Vec<u8>>> {
         Held::find(self.store, id)?.body(self.store)
     }
+}
+
+/// Tells the item of what other batches have of its object.
+fn weigh_reserved(item: &mut Item, kin: &Kin) {
+    for (other, holder) in &kin.reserved {
+        if item.rule.is_some_and(|rule| !rule.effects.is_empty()) && Some(&other.topic) == item.card.topic.as_ref() {
+            item.holder.get_or_insert(*holder);
+        }
+        let decision = item.card.candidate().map(|own| ObjectState::of([other.candidate]).admit(own));
+        if decision == Some(VersionDecision::Stale) {
+            item.overtaken_by.get_or_insert(*holder);
+        }
+    }
+}
+
+fn follows(card: &Card, held: &ObjectState) -> bool {
+    let decision = card.candidate().map(|own| held.clone().admit(own));
+    matches!(decision, Some(VersionDecision::Applied | VersionDecision::Unchanged))
 }
 
 /// What the copies of a requeued delivery say that the app made of it.

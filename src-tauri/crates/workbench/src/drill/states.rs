@@ -135,12 +135,19 @@ impl Watcher<'_, '_> {
         self.noise = self.step(vec![vec![nothing]])?.change.restless_slots();
         self.settle = Duration::from_millis(5);
         let (mut lag, mut spread, mut has_shown) = (Duration::ZERO, Duration::ZERO, false);
-        // The second round goes just after a worker has run, and so waits for the whole of its interval.
-        for is_last in [false, true] {
+        // The last round goes just after a worker has run, and so waits for the whole of its interval. A first round that
+        // shows at once may only have met that run by luck, so another follows straight away.
+        let (mut is_last, mut prompt_rounds) = (false, 0);
+        while prompt_rounds < 2 {
+            let began = Instant::now();
             let first = topics.iter().cycle().take(if is_last { AT_ONCE.max(topics.len()) } else { topics.len() });
             let first = first.map(|topic| self.drill.valid("a first delivery", &self.drill.specimen(topic))).collect();
             self.drill.together(first, Manner::Usual)?;
             has_shown |= self.look()?;
+            if has_shown && !is_last && prompt_rounds == 0 {
+                prompt_rounds += 1;
+                continue;
+            }
             let (sent, mut late) = (Instant::now(), Vec::new());
             let patience = |has_shown| {
                 if has_shown { STILLNESS.max(lag + lag / 2) } else { FIRST_SIGN }
@@ -158,8 +165,16 @@ impl Watcher<'_, '_> {
                     late.push(sent.elapsed());
                 }
             }
-            let Some((first, last)) = late.first().zip(late.last()) else { break };
-            (lag, spread) = (lag.max(*last), *last - *first);
+            if is_last || !late.is_empty() {
+                // Sending took up the start of the interval.
+                let sending = (sent - began).min(4 * SHORTEST_SETTLING);
+                let [first, last] = [late.first(), late.last()].map(|at| at.copied().unwrap_or_default());
+                (lag, spread) = (lag.max(last + sending), last - first);
+            }
+            if is_last || !has_shown {
+                break;
+            }
+            (is_last, prompt_rounds) = (!late.is_empty(), prompt_rounds + usize::from(late.is_empty()));
         }
         let least = if was_busy { 2 * SHORTEST_SETTLING } else { SHORTEST_SETTLING };
         self.settle = self.drill.app.settle.unwrap_or(least + lag + spread / 2);

@@ -168,8 +168,7 @@ async function inTheWindow(card) {
   await window.press(KEY.control, "l");
   await window.fill("Port", "0");
   await window.click("Start listening");
-  await window.sees("Listening on", "header");
-  const url = `http://${(await window.text(".listening")).match(/127\.0\.0\.1:\d+/)}/`;
+  const url = await window.listenerUrl();
   const more = await write("more.jsonl", 1_500_000, 200_000);
   for (const [what, rate, work] of [
     ["5,000 receipts a second", 5000, () => setTimeout(10_000)],

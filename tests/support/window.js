@@ -136,6 +136,12 @@ export class Window {
     return this.explain(until(async () => (await this.text(selector)).includes(text), `“${text}” in ${selector}`));
   }
 
+  /** The address that the window listens on, once it does. */
+  async listenerUrl() {
+    await this.sees("Listening on 127.0.0.1", "header");
+    return `http://${(await this.text(".listening")).match(/127\.0\.0\.1:\d+/)}/`;
+  }
+
   async resize(width, height) {
     await this.send("POST", "/window/rect", { width, height });
     await until(async () => (await this.evaluate(() => innerWidth)) === width, "the window's new size");

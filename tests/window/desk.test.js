@@ -172,7 +172,7 @@ test("an operator verifies and sends a folder, and a developer forwards and copi
   await window.shot("forward");
   await window.click("Start listening");
   await window.sees("forwarding", ".listening");
-  const url = `http://${(await window.text(".listening")).match(/127\.0\.0\.1:\d+/)}/`;
+  const url = await window.listenerUrl();
   const forged = { ...deadLetter(3), body: '{"id":3}' };
   assert.equal((await fetch(url, { method: "POST", ...forged })).status, 401);
   await window.search("delivery:3");

@@ -15,8 +15,7 @@ async function listen(window, port) {
 }
 
 async function address(window) {
-  await window.sees("Listening on", "header");
-  const url = `http://${(await window.text(".listening")).match(/127\.0\.0\.1:\d+/)}/`;
+  const url = await window.listenerUrl();
   return async ({ headers, body }) => (await fetch(url, { method: "POST", headers, body })).status;
 }
 

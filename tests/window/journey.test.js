@@ -31,8 +31,7 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.click("Start listening");
   await window.fill("Port", "0");
   await window.click("Start listening");
-  await window.sees("Listening on 127.0.0.1");
-  const url = `http://${(await window.text(".listening")).match(/127\.0\.0\.1:\d+/)}/webhooks`;
+  const url = `${await window.listenerUrl()}webhooks`;
   const items = (quantity) =>
     `,"line_items":[{"id":7,"quantity":1},{"id":8,"quantity":${quantity}}],"note":"${MARKUP}"`;
   const created = delivery("orders/create", order(BIG_ID, "#1038", 0, "pending", items(1)), 0);

@@ -2,6 +2,7 @@ import "@fontsource-variable/inter";
 import "@fontsource-variable/jetbrains-mono";
 import "./kit/theme.css";
 import "./kit/kit.css";
+import "./kit/forms.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { client, followChanges } from "./bridge/queries";

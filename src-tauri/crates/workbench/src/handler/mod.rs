@@ -23,7 +23,7 @@ use ts_rs::TS;
 
 use crate::{
     Code, Error, Job, Phase, Result, Workbench,
-    bench::{find_capture, find_card, log, now, parse_query, required},
+    bench::{find_capture, find_card, log, now, required},
     fixtures,
     keys::shop_domain,
     personal::{matching, veiled_attempt},
@@ -88,7 +88,7 @@ struct Outgoing {
     is_sound: bool,
 }
 
-fn gather(bench: Option<&Workbench>, chosen: &Chosen) -> Result<Vec<Outgoing>> {
+fn gather(bench: Option<&Workbench>, chosen: &Chosen, job: &Job) -> Result<Vec<Outgoing>> {
     let found: Vec<_> = match (chosen, bench) {
         (Chosen::Fixtures { folder, only }, _) => {
             let set = fixtures::read_whole(folder)?;
@@ -110,7 +110,7 @@ fn gather(bench: Option<&Workbench>, chosen: &Chosen) -> Result<Vec<Outgoing>> {
             let store = bench.store()?;
             let query = &required(query, "The query")
                 .map_err(|error| error.then("Name a delivery by its number, or a set."))?;
-            let ids = store.ids(&parse_query(query)?, Order::Arrival { after: None })?;
+            let ids = store.ids(&bench.search(query, job)?, Order::Arrival { after: None })?;
             if ids.len() > MOST_FIXTURES {
                 return Err(Error::new(
                     Code::Refused,
@@ -158,7 +158,7 @@ pub fn send(
     app: &TestApp,
     job: &Job,
 ) -> Result<HandlerReport> {
-    let (app, outgoing) = (app.connect(bench)?, gather(bench, chosen)?);
+    let (app, outgoing) = (app.connect(bench)?, gather(bench, chosen, job)?);
     let (total, shop) = (outgoing.len(), alteration.shop.as_deref().map(shop_domain).transpose()?);
     if alteration.body.is_some() && total > 1 {
         return Err(Error::new(Code::BadInput, "Another body can be given for only one delivery."));

@@ -192,6 +192,31 @@ test("a card points out double subscriptions, contradictions and implausible tim
   );
 });
 
+test("a double subscription is flagged on both halves, however far apart and whenever they are verified", (t) => {
+  const product = keyed(t);
+  const of = (event, id, more) => withHeaders({ "X-Shopify-Event-Id": event, "X-Shopify-Webhook-Id": id, ...more });
+  const flagged = () => column(product.cards("flag:double_subscription"), "id");
+  product.tell(
+    of("a", "1"),
+    of("a", "1"),
+    of("a", "2", { "X-Shopify-Hmac-Sha256": "AAAA" }),
+    of("a", "3", { "X-Shopify-Topic": "orders/paid" }),
+    of("a", "4", { "X-Shopify-Shop-Domain": "south.myshopify.com" }),
+    of("b", "5"),
+    of("b", "6", { "X-Shopify-Hmac-Sha256": null }),
+  );
+  assert.deepEqual(flagged(), []);
+  product.tell(of("a", "7"));
+  assert.deepEqual(flagged(), [1, 2, 8]);
+  product.tell({ ...of("a", "1"), ref: "a late copy" });
+  product.json("vouch", 1, "--reason", "from our own queue");
+  assert.deepEqual(flagged(), [1, 2, 6, 7, 8, 9]);
+  product.json("rebuild");
+  product.tell(of("b", "8"));
+  assert.deepEqual(flagged(), [1, 2, 6, 7, 8, 9, 10]);
+  assert.deepEqual([product.json("show", 8)[0].twins, product.cards()[0].flags], [[1, 2, 9], ["double_subscription"]]);
+});
+
 test("a new rule judges isolated deliveries again", (t) => {
   const product = keyed(t);
   product.tell(delivery("widgets/spin", '{"serial":"w1"}', 0));

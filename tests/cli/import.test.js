@@ -145,13 +145,25 @@ test("a workspace is private, and one from a later release is refused untouched"
   assert.ok(readFileSync(database).equals(before));
 });
 
+test("a HAR entry that cannot be read is rejected if it is a webhook, and passed over if not", (t) => {
+  const product = keyed(t);
+  const { headers, body } = updated(1, 0);
+  const entry = (headers, postData) => ({ startedDateTime: "2026-11-30T12:00:00Z", request: { headers, postData } });
+  const entries = [{ text: body }, { text: "\ud83d" }, { text: 5 }, null].map((data) => entry(headers, data));
+  const file = product.file("a.har", JSON.stringify({ log: { entries: [...entries, entry([], { text: 5 })] } }));
+  const { imported, rejected, ignored } = JSON.parse(product.run(["--json", "import", file]).stdout);
+  assert.deepEqual([imported, rejected, ignored], [1, 3, 1]);
+});
+
 test("check names a flipped byte and a ledger that was tampered with, and replay leaves that delivery out", (t) => {
   const product = keyed(t);
   product.tell(updated(1, 0, { error: "failed" }), updated(2, 0));
   assert.equal(product.json("check")[0].ok, true);
   const packed = Buffer.from(product.sql("SELECT hex(packed) FROM content WHERE delivery = 1").stdout.trim(), "hex");
   packed[packed.length - 20] ^= 1;
-  product.sql(`REPLACE INTO content VALUES (1, x'${packed.toString("hex")}'); UPDATE object SET candidates = NULL`);
+  product.sql(
+    `REPLACE INTO content VALUES (1, x'', x'${packed.toString("hex")}'); UPDATE object SET candidates = NULL`,
+  );
   const { status, stdout } = product.run(["--json", "check"]);
   assert.deepEqual([status, column(JSON.parse(stdout).faults, "delivery")], [1, [1, 2, null]]);
   assert.equal(product.run(["body", "1"]).status, 2);

@@ -97,6 +97,28 @@ test("free text is found in order of arrival across many rounds, whatever the or
   assert.equal(product.json("replay", '"gift wrap"')[0].deliveries, wrapped.length);
 });
 
+test("any stretch of a body is found in any case, however large the body and however JSON spells it", (t) => {
+  const product = keyed(t);
+  const texts = ["Quokka-Route 7/B", "Zoë's K9 [wrap] ~x", "置き配 Ünal", "myshopify", "a\\b_9Qz{}"];
+  const escaped = (text) =>
+    JSON.stringify(text).replace(/[^ -~]|[/'[]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const filler = (length) => range(length, (n) => (n * 2654435761) % 1e9).join(" ");
+  const notes = texts.flatMap((text) => [0, 300, 40_000].map((length) => [text, length]));
+  product.tell(
+    ...notes.map(([text, length], n) => {
+      const note = (n % 2 ? escaped : JSON.stringify)(text);
+      return delivery("orders/create", `{"id":${n},"tags":"${filler(length)}","note":${note}}`, n);
+    }),
+  );
+  for (const [place, text] of texts.entries()) {
+    for (const part of [text, text.slice(1).toUpperCase(), text.slice(0, 6).toLowerCase(), text.slice(2, 7)]) {
+      const found = column(product.cards(`"${part}"`), "id");
+      const expected = text === "myshopify" ? range(15, (n) => n) : range(3, (n) => place * 3 + n);
+      assert.deepEqual(found, expected, part);
+    }
+  }
+});
+
 test("a listing is newest first, and takes its query as separate words or from a view", (t) => {
   const product = stocked(t);
   assert.deepEqual(column(product.json("list", "-state:isolated", "--limit", 2, "-shop:nowhere"), "id"), [3, 2]);

@@ -1,6 +1,6 @@
 // Reads that stay current: they are asked again whenever anyone, in any process, writes to the workspace.
 
-import { keepPreviousData, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, QueryClient, skipToken, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { listen } from "@tauri-apps/api/event";
 import { useMemo, useState } from "react";
 import type { Problem, Progress } from "../generated";
@@ -77,6 +77,15 @@ export function useCall<N extends Name>(command: N, args: Args<N>, { keep, ...op
     queryFn: ({ signal }) => call(command, args, { signal }),
     ...(keep && { placeholderData: keepPreviousData }),
     ...options,
+  });
+}
+
+/** Asks now what a part that has yet to be drawn will ask, so that it is drawn whole at once. */
+export function useAhead<N extends Name>(command: N, args: Args<N> | false) {
+  useQuery({
+    queryKey: [command, args],
+    queryFn: args ? ({ signal }) => call(command, args, { signal }) : skipToken,
+    notifyOnChangeProps: [],
   });
 }
 

@@ -14,7 +14,7 @@ const FORMS: [Form, string][] = [
   ["raw", "Raw"],
   ["hex", "Hex"],
 ];
-const chosenForm = cell<Form>("pretty");
+export const chosenForm = cell<Form>("pretty");
 const BYTES_IN_ROW = 16;
 const ROWS_IN_BLOCK = 512;
 

@@ -1,12 +1,12 @@
 // The state card.
 
 import { useRef } from "react";
-import { useCall } from "../bridge/queries";
+import { useAhead, useCall } from "../bridge/queries";
 import { Case } from "../desk/Case";
 import { ofDeliveries, openNote, type Subject } from "../desk/subject";
 import { DiffPane } from "../diff/DiffPane";
 import { openSaveFixtures } from "../fixtures/Save";
-import type { CardDetail, Stage } from "../generated";
+import type { CardDetail, Explained, Stage } from "../generated";
 import { openSendToApp } from "../handler/Handler";
 import { cell } from "../kit/cell";
 import { bytes, capital, count, dotted, moment, span } from "../kit/format";
@@ -18,7 +18,7 @@ import { reconcileCards } from "../reconcile/Reconciliations";
 import { replay } from "../replays/Replays";
 import { LastSend, openCurl, Sends } from "../sending/Sends";
 import { More } from "../shell/Palette";
-import { Body } from "./Body";
+import { Body, chosenForm } from "./Body";
 import { Copies, DeliveryLink, Headers, History } from "./Evidence";
 import { Timeline } from "./Timeline";
 import { Verdicts } from "./Verdicts";
@@ -27,6 +27,19 @@ type Tab = "body" | "headers" | "timeline" | "changes" | "copies" | "sends" | "h
 
 /** Kept from card to card, so that one can go down a list looking at the same thing. */
 const chosenTab = cell<Tab>("body");
+
+const LARGEST_READ_AHEAD = 256_000;
+
+/** Reads all that the pane first shows of a listed card. */
+export function useCardAhead(listed: Explained | undefined) {
+  const [tab, form] = [chosenTab.useValue(), chosenForm.useValue()];
+  const id = listed?.id ?? 0;
+  const isSmall = listed !== undefined && listed.body_bytes <= LARGEST_READ_AHEAD;
+  const hasBody = isSmall && listed.body_sha256 !== null && !listed.removal;
+  useAhead("card", isSmall && { id });
+  useAhead("recompute", hasBody && { id });
+  useAhead("body_text", hasBody && tab === "body" && form !== "hex" && { id, pretty: form === "pretty" });
+}
 
 export function CardPane({ id, subject }: { id: number; subject: Subject | null }) {
   const detail = useCall("card", { id }, { keep: true });

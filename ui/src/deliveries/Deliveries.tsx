@@ -17,7 +17,7 @@ import { replay } from "../replays/Replays";
 import { More } from "../shell/Palette";
 import { DEAD_LETTERS, type RouteOf, route, search } from "../shell/route";
 import { describe, tell } from "../shell/Tasks";
-import { CardPane } from "./CardPane";
+import { CardPane, useCardAhead } from "./CardPane";
 
 const picks = cell<ReadonlySet<number>>(new Set());
 
@@ -58,6 +58,9 @@ export const cardRow = (card: Explained): RowText => ({
 export function Deliveries({ query, selected }: RouteOf<"deliveries">) {
   const pages = usePages("cards", { query }, (card) => card.id);
   const total = useCall("count", { query }, { enabled: !pages.loading }).data;
+  const place = selected === undefined ? 0 : pages.items.findIndex(({ id }) => id === selected);
+  useCardAhead(pages.items[place]);
+  useCardAhead(pages.items[place + 1]);
   const picked = picks.useValue();
   // biome-ignore lint/correctness/useExhaustiveDependencies: picks belong to the query that they were made under
   useEffect(() => () => picks.set(new Set()), [query]);

@@ -6,7 +6,7 @@ import { search, searchKeymap } from "@codemirror/search";
 import { EditorState } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import { useEffect, useRef } from "react";
+import { useLayoutEffect, useRef } from "react";
 
 const ALWAYS = [
   EditorView.cspNonce.of(document.getElementById("nonce")?.nonce ?? ""),
@@ -45,10 +45,19 @@ const AS_JSON = [
 
 export function Code({ label, text, json }: { label: string; text: string; json?: boolean }) {
   const parent = useRef<HTMLDivElement>(null);
-  useEffect(() => {
+  const view = useRef<EditorView>(null);
+  useLayoutEffect(() => {
     const extensions = [ALWAYS, json ? AS_JSON : [], EditorView.contentAttributes.of({ "aria-label": label })];
-    const view = new EditorView({ doc: text, extensions, parent: parent.current ?? undefined });
-    return () => view.destroy();
-  }, [label, text, json]);
+    const made = new EditorView({ extensions, parent: parent.current ?? undefined });
+    view.current = made;
+    return () => made.destroy();
+  }, [label, json]);
+  // A new view would have the whole page's styles worked out again, so the next text goes into this one.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: those two make a new view, which is empty
+  useLayoutEffect(() => {
+    const shown = view.current;
+    shown?.dispatch({ changes: { from: 0, to: shown.state.doc.length, insert: text }, selection: { anchor: 0 } });
+    if (shown) shown.scrollDOM.scrollTop = 0;
+  }, [text, label, json]);
   return <div ref={parent} className="code mono" />;
 }

@@ -273,10 +273,9 @@ impl Query {
         (self.only(|test| !is_text(test)), self.only(is_text))
     }
 
-    /// Whether answering it means reading every body, or every card.
+    /// Whether answering it means reading bodies.
     pub fn is_slow(&self) -> bool {
-        let mut tests = self.0.iter().flat_map(|term| &term.any_of);
-        tests.any(|test| matches!(test, Test::Text(_) | Test::Flag(Flag::DoubleSubscription)))
+        !self.cards_and_texts().1.0.is_empty()
     }
 }
 

@@ -13,12 +13,18 @@ use crate::{
 
 pub struct Sandbox<Base> {
     pub base: Base,
-    seen: BTreeMap<(Token, u64), (DeliveryId, Progress)>,
+    seen: BTreeMap<([u64; 2], u64), (DeliveryId, Progress)>,
     objects: HashMap<Token, ObjectState>,
 }
 
 fn object_token(shop: &str, object: &ObjectRef) -> Token {
     Digest::of_parts([shop, &object.kind, &object.id]).prefix()
+}
+
+/// Numbers compare several times faster than bytes.
+fn halves(identity: &Token) -> [u64; 2] {
+    let whole = u128::from_le_bytes(*identity);
+    [whole as u64, (whole >> 64) as u64]
 }
 
 fn body_token(body: &Digest) -> u64 {
@@ -36,7 +42,7 @@ impl<Base: ReadLedger> ReadLedger for Sandbox<Base> {
 
     fn seen(&mut self, identity: &Token, body: &Digest) -> Result<Seen, Self::Error> {
         let mut seen = self.base.seen(identity, body)?;
-        for ((_, other), (first, progress)) in self.seen.range((*identity, 0)..=(*identity, u64::MAX)) {
+        for ((_, other), (first, progress)) in self.seen.range((halves(identity), 0)..=(halves(identity), u64::MAX)) {
             seen.add(*first, *progress, *other == body_token(body));
         }
         Ok(seen)
@@ -58,7 +64,7 @@ impl<Base: ReadLedger> Ledger for Sandbox<Base> {
         first: DeliveryId,
         progress: Progress,
     ) -> Result<(), Self::Error> {
-        self.seen.insert((*identity, body_token(body)), (first, progress));
+        self.seen.insert((halves(identity), body_token(body)), (first, progress));
         Ok(())
     }
 

@@ -78,6 +78,10 @@ impl Entry {
         Self::Delivery(Box::new(Found { capture, forms }))
     }
 
+    pub fn capture(&mut self) -> Option<&mut Capture> {
+        if let Self::Delivery(found) = self { Some(&mut found.capture) } else { None }
+    }
+
     pub(crate) fn too_long() -> Self {
         Self::Rejected(format!("the record is longer than {} MiB", RECORD_LIMIT >> 20))
     }

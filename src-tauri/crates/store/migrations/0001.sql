@@ -90,10 +90,12 @@ CREATE INDEX delivery_time ON delivery (at, id, topic, shop, signature, key, fla
 CREATE INDEX delivery_state ON delivery (
   state, at, id, topic, shop, signature, dedup, version, failure, owner, removal, sent_tries, reply_status, error, sent_error
 ) WHERE unusual;
+CREATE INDEX delivery_flagged ON delivery (at, id, flags) WHERE flags != 0;
 CREATE INDEX delivery_original ON delivery (original) WHERE original IS NOT NULL;
 
 -- A delivery's URL, headers, error and body, as one zstd frame. The error on its card has personal values masked.
-CREATE TABLE content (delivery INTEGER PRIMARY KEY, packed BLOB NOT NULL);
+-- `sieve` rules out texts that the frame cannot hold; see sieve.rs.
+CREATE TABLE content (delivery INTEGER PRIMARY KEY, sieve BLOB NOT NULL, packed BLOB NOT NULL);
 CREATE TRIGGER content_is_evidence BEFORE UPDATE ON content BEGIN SELECT RAISE(ABORT, 'a body is never rewritten'); END;
 
 -- Which records have been imported. Time leads the key, so an archive in order only appends.
@@ -139,6 +141,9 @@ CREATE TRIGGER history_is_not_cut BEFORE DELETE ON history BEGIN SELECT RAISE(AB
 
 -- Ids, names and addresses to look deliveries up by; see terms.rs.
 CREATE TABLE term (packed INTEGER PRIMARY KEY);
+
+-- A hash of each verified shop, topic and event id, and one of its webhook id, which is null once there are two.
+CREATE TABLE event (token INTEGER PRIMARY KEY, webhook INTEGER);
 
 -- The ledger.
 

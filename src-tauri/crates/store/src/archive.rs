@@ -90,7 +90,7 @@ impl Writer<'_> {
     }
 
     /// Stores a delivery and queues it to be judged. Without a `place` it is a live receipt.
-    pub fn archive(&self, inspection: &Inspection, packed: &[u8], place: Option<Place>) -> Result<DeliveryId> {
+    pub fn archive(&self, inspection: &Inspection, packed: &pack::Packed, place: Option<Place>) -> Result<DeliveryId> {
         let card = &inspection.card;
         let sql = concat!(
             "INSERT INTO delivery (",
@@ -122,7 +122,7 @@ impl Writer<'_> {
         self.with_findings(sql, inspection, captured)?;
         let id = self.connection.last_insert_rowid();
         if card.removal.is_none() {
-            self.run("INSERT INTO content VALUES (?, ?)", params![id, packed])?;
+            self.run("INSERT INTO content VALUES (?, ?, ?)", params![id, packed.sieve, packed.frame])?;
         }
         self.enqueue(if place.is_some() { Lane::Imported } else { Lane::Live }, id, card, inspection.email.as_deref())?;
         Ok(id)

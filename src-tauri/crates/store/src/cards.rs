@@ -6,7 +6,7 @@ use hookproof_core::{
     card::{Card, Dedup, Failure, Signature, Version},
     findings::Flag,
     payload::ObjectRef,
-    signature::{KeyStatus, Verdict},
+    signature::KeyStatus,
     state::State,
     time::Timestamp,
     vocabulary::Word,
@@ -15,7 +15,7 @@ use rusqlite::{Row, params};
 
 use crate::{
     Error, Result, Store, Writer,
-    values::{Columns, code, id_value, json},
+    values::{Columns, code},
 };
 
 /// The columns that [`read_card`] takes, of the `delivery` table as `d`.
@@ -137,26 +137,6 @@ impl Store {
         )
     }
 
-    /// The verified deliveries of the same shop, topic and event under another webhook id.
-    pub fn twins(&self, card: &Card) -> Result<Vec<DeliveryId>> {
-        let Some(event) = &card.event_id else { return Ok(Vec::new()) };
-        self.all(
-            "SELECT d.id FROM delivery own, delivery d
-             WHERE own.id = ?1 AND own.signature IN (?3, ?5)
-               AND d.id IN (SELECT value FROM json_each(?2)) AND d.signature IN (?3, ?5)
-               AND (d.shop, d.topic, d.event_id) = (own.shop, own.topic, ?4) AND d.webhook_id != own.webhook_id
-             ORDER BY d.id",
-            params![
-                card.id,
-                json(&self.deliveries_with(event)?),
-                Verdict::Valid.code(),
-                id_value(Some(event)),
-                Verdict::Vouched.code()
-            ],
-            |row| Ok(row.get(0)?),
-        )
-    }
-
     pub fn history(&self, card: &Card) -> Result<Vec<Event>> {
         let sql = "SELECT at, note, state, signature, key, (SELECT status || label FROM key WHERE id = history.key),
                      failure, author FROM history WHERE delivery = ? ORDER BY step";
@@ -195,20 +175,12 @@ impl Writer<'_> {
     }
 
     pub fn add_event_by(&self, card: &Card, at: Timestamp, note: Option<&str>, author: Option<&str>) -> Result<()> {
-        let step: i64 = self.one("SELECT count(*) FROM history WHERE delivery = ?", [card.id])?;
         let Signature { verdict, key_id, .. } = card.signature;
-        let event = params![
-            card.id,
-            step,
-            at.0,
-            card.state.code(),
-            verdict.code(),
-            key_id,
-            code(card.failure_class()),
-            note,
-            author
-        ];
-        self.run("INSERT INTO history VALUES (?, ?,  ?, ?, ?, ?, ?, ?, ?)", event).map(drop)
+        let event =
+            params![card.id, at.0, card.state.code(), verdict.code(), key_id, code(card.failure_class()), note, author];
+        let sql =
+            "INSERT INTO history VALUES (?1, (SELECT count(*) FROM history WHERE delivery = ?1), ?, ?, ?, ?, ?, ?, ?)";
+        self.run(sql, event).map(drop)
     }
 
     /// Moves a judged card on, if the table of transitions allows it.

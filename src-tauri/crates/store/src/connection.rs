@@ -76,7 +76,7 @@ impl Store {
             named_at: Cell::default(),
         };
         store.connection.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768; PRAGMA secure_delete = FAST;
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;  PRAGMA secure_delete = FAST;
              PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 67108864;",
         )?;
         search::add_functions(&store.connection)?;
@@ -117,6 +117,8 @@ impl Store {
     pub fn write<T, E: From<Error>>(&self, work: impl FnOnce(&Writer) -> Result<T, E>) -> Result<T, E> {
         let begin = || Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
         let transaction = self.in_turn(begin)?;
+        // A reader keeps SQLite's small cache: a scan reads no page twice, and fresh memory costs more than a read.
+        self.connection.execute_batch("PRAGMA cache_size = -32768").map_err(Error::from)?;
         self.look_again()?;
         let done =
             work(&Writer(self)).and_then(|value| Ok(transaction.commit().map(|()| value).map_err(Error::from)?));

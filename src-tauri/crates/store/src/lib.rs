@@ -25,13 +25,16 @@ pub mod runs;
 mod search;
 pub mod sending;
 pub mod settings;
+mod sieve;
 mod terms;
+mod text;
 pub mod traffic;
+mod twins;
 mod values;
 
 pub use archive::{Origin, Place};
 pub use cards::Event;
 pub use connection::{DATABASE, Store, Writer};
 pub use error::{Error, Result};
-pub use queue::{Lane, Queued};
+pub use queue::{Indexed, Lane};
 pub use search::Order;

@@ -18,7 +18,7 @@ use zstd::{
     dict::{DecoderDictionary, EncoderDictionary},
 };
 
-const DICTIONARY: &[u8] = include_bytes!("../dictionary-1.zdict");
+pub(crate) const DICTIONARY: &[u8] = include_bytes!("../dictionary-1.zdict");
 /// The byte before each frame.
 const FORMAT: u8 = 1;
 const LEVEL: i32 = 3;
@@ -52,7 +52,13 @@ struct Head<'a> {
     error: Option<Cow<'a, str>>,
 }
 
-pub fn pack(capture: &Capture) -> Vec<u8> {
+#[derive(Default)]
+pub struct Packed {
+    pub frame: Vec<u8>,
+    pub sieve: Vec<u8>,
+}
+
+pub fn pack(capture: &Capture) -> Packed {
     let headers = capture.headers.iter().map(|header| (Cow::from(&header.name), header.value.as_ref().map(Cow::from)));
     let head = Head {
         url: capture.url.as_ref().map(Cow::from),
@@ -69,7 +75,7 @@ pub fn pack(capture: &Capture) -> Vec<u8> {
     let mut plain = postcard::to_extend(&head, Vec::with_capacity(1024 + body.len())).expect("a head is plain data");
     plain.extend_from_slice(body);
     let frame = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&plain)).expect("zstd sized the buffer");
-    [&[FORMAT][..], &frame].concat()
+    Packed { sieve: crate::sieve::of(&plain, frame.len()), frame: [&[FORMAT][..], &frame].concat() }
 }
 
 /// The head and the body, uncompressed; nothing if the frame is damaged.

@@ -55,7 +55,7 @@ impl Store {
     /// The bytes that these deliveries' frames take.
     pub fn stored_bytes(&self, ids: &[DeliveryId]) -> Result<i64> {
         self.one(
-            "SELECT coalesce(sum(length(packed)), 0) FROM content WHERE delivery IN (SELECT value FROM json_each(?))",
+            "SELECT coalesce(sum(length(sieve) + length(packed)), 0) FROM content WHERE delivery IN (SELECT value FROM json_each(?))",
             [json(&ids)],
         )
     }

@@ -18,10 +18,10 @@ pub enum Lane {
     Imported = 1,
 }
 
-pub struct Queued {
+/// A card, and the address that it is about.
+pub struct Indexed {
     pub card: Card,
     email: Option<u32>,
-    at: i64,
 }
 
 impl Store {
@@ -44,17 +44,22 @@ impl Writer<'_> {
     /// Empties all that can be worked out again from the archive.
     pub fn clear_derived(&self) -> Result<()> {
         Ok(self.connection.execute_batch(
-            "DELETE FROM seen; DELETE FROM object; DELETE FROM about; DELETE FROM term; DELETE FROM queue",
+            "DELETE FROM seen; DELETE FROM object; DELETE FROM about; DELETE FROM term; DELETE FROM event; DELETE FROM queue",
         )?)
     }
 
+    /// Makes judged cards findable, and flags the double subscriptions among them.
+    pub fn index(&self, cards: &mut [Indexed]) -> Result<()> {
+        self.add_terms(cards.iter().flat_map(|one| terms::entries(&one.card, one.email)).collect())?;
+        self.note_events(cards.iter_mut().map(|one| &mut one.card))
+    }
+
     /// Indexes cards, each with the address that it is about, and queues those that have not been judged.
-    pub fn index_again(&self, cards: &[(Option<String>, Card)]) -> Result<()> {
+    pub fn index_again(&self, cards: Vec<(Option<String>, Card)>) -> Result<()> {
         let mut pending = cards.iter().filter(|(_, card)| card.state.is_pending());
         pending.try_for_each(|(email, card)| self.enqueue(Lane::Imported, card.id, card, email.as_deref()))?;
-        self.add_terms(
-            cards.iter().flat_map(|(email, card)| terms::entries(card, email.as_deref().map(terms::hash))).collect(),
-        )
+        let indexed = |(email, card): (Option<String>, _)| Indexed { card, email: email.as_deref().map(terms::hash) };
+        self.index(&mut cards.into_iter().map(indexed).collect::<Vec<_>>())
     }
 
     /// Puts a judged delivery back in the queue, with what a new inspection found.
@@ -70,24 +75,25 @@ impl Writer<'_> {
         self.enqueue(Lane::Imported, id, card, inspection.email.as_deref())
     }
 
-    /// Takes the next deliveries off the queue, by time of receipt and then position, and indexes them. The caller
-    /// judges each in this same transaction.
-    pub fn dequeue(&self, lane: Lane, limit: u32) -> Result<Vec<Queued>> {
+    /// Takes the next deliveries off the queue, by time of receipt and then position. The caller judges and
+    /// indexes them in this same transaction.
+    pub fn dequeue(&self, lane: Lane, limit: u32) -> Result<Vec<Indexed>> {
         let sql = concat!(
             "SELECT ",
             card_columns!(),
             ", q.email, q.at FROM queue q JOIN delivery d ON d.id = q.delivery
              WHERE q.lane = ? ORDER BY q.at, q.delivery LIMIT ?"
         );
-        let taken = self.all(sql, params![lane as u8, limit], |row| {
+        let (mut taken, mut last_at) = (Vec::new(), 0);
+        self.each(sql, params![lane as u8, limit], |row| -> Result<()> {
             let columns = &mut Columns::of(row);
-            Ok(Queued { card: read_card(columns)?, email: columns.get()?, at: columns.get()? })
+            taken.push(Indexed { card: read_card(columns)?, email: columns.get()? });
+            columns.get().map(|at: i64| last_at = at)
         })?;
         if let Some(last) = taken.last() {
             let sql = "DELETE FROM queue WHERE lane = ? AND (at, delivery) <= (?, ?)";
-            self.run(sql, params![lane as u8, last.at, last.card.id])?;
+            self.run(sql, params![lane as u8, last_at, last.card.id])?;
         }
-        self.add_terms(taken.iter().flat_map(|queued| terms::entries(&queued.card, queued.email)).collect())?;
         Ok(taken)
     }
 

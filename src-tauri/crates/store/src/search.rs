@@ -8,26 +8,19 @@ use hookproof_core::{
     cause::Cause,
     dedup::DedupDecision,
     failure::FailureClass,
-    findings::Flag,
     privacy::Removal,
     query::{Condition, Query, Term, Test},
-    signature::Verdict,
     state::State,
     version::VersionDecision,
     vocabulary::Word,
 };
-use regex::bytes::Regex;
-use rusqlite::{
-    Connection, ToSql,
-    functions::{Context, FunctionFlags},
-    params_from_iter,
-    types::Value,
-};
+
+use rusqlite::{Connection, ToSql, functions::FunctionFlags, params_from_iter, types::Value};
 
 use crate::{
     Error, Result, Store,
     cards::{card_columns, card_of},
-    pack,
+    text,
     values::{Columns, id_value, json},
 };
 
@@ -41,40 +34,11 @@ pub enum Order {
 
 pub(crate) fn add_functions(connection: &Connection) -> Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_DIRECTONLY;
-    let pattern = |context: &Context| {
-        context.get_or_create_aux(0, |text| -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
-            Ok(Regex::new(text.as_str()?)?)
-        })
-    };
     connection.create_scalar_function("cause", 3, flags, |context| {
         let (error, status) = (context.get_raw(1).as_str().ok(), context.get(2)?);
         Ok(FailureClass::coded(context.get(0)?).map(|class| Cause::of(class, error, status).key()))
     })?;
-    connection.create_scalar_function("found_in", 2, flags, move |context| {
-        let pattern = pattern(context)?;
-        Ok(context.get_raw(1).as_bytes().is_ok_and(|text| pattern.is_match(text)))
-    })?;
-    connection.create_scalar_function("found_packed", 2, flags, move |context| {
-        let pattern = pattern(context)?;
-        Ok(context.get_raw(1).as_bytes().ok().and_then(pack::plain).is_some_and(|plain| pattern.is_match(&plain)))
-    })?;
-    Ok(())
-}
-
-/// Matches `text` in any case, whether or not JSON has escaped its characters.
-fn pattern(text: &str) -> String {
-    let spellings = |letter: char| {
-        let plain = regex::escape(letter.encode_utf8(&mut [0; 4]));
-        if letter.is_ascii_alphanumeric() || " _-.,:@#".contains(letter) {
-            return plain;
-        }
-        let units = |letter: char| -> String {
-            letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect()
-        };
-        let cases = [letter].into_iter().chain(letter.to_lowercase()).chain(letter.to_uppercase()).map(units);
-        format!(r"(?:\\?{plain}|{})", cases.collect::<Vec<_>>().join("|"))
-    };
-    format!("(?i){}", text.chars().map(spellings).collect::<String>())
+    text::add_functions(connection, flags)
 }
 
 /// Which cards can pass a test. The rarer kinds have an index of their own.
@@ -147,8 +111,10 @@ impl Filter<'_> {
         Ok(self.among(&self.store.deliveries_with(term)?))
     }
 
-    fn in_content(pattern: &str) -> String {
-        format!("(SELECT found_packed({pattern}, packed) FROM content WHERE delivery = d.id)")
+    fn in_content(text: &str) -> String {
+        format!(
+            "EXISTS (SELECT * FROM content WHERE delivery = d.id AND may_hold({text}, sieve) AND found_packed({text}, packed))"
+        )
     }
 
     fn test(&mut self, test: &Test) -> Result<String> {
@@ -168,16 +134,10 @@ impl Filter<'_> {
             Test::Version(word) => format!("d.version = {}", word.code()),
             Test::Failure(word) => format!("d.failure = {}", word.code()),
             Test::Outcome(word) => format!("d.outcome = {}", word.code()),
-            Test::Flag(Flag::DoubleSubscription) => format!(
-                "d.signature IN {trusted} AND (d.event_id, d.shop, d.topic) IN (
-                   SELECT event_id, shop, topic FROM delivery WHERE signature IN {trusted} AND event_id IS NOT NULL
-                   GROUP BY 1, 2, 3 HAVING min(webhook_id) != max(webhook_id))",
-                trusted = format_args!("({}, {})", Verdict::Valid.code(), Verdict::Vouched.code())
-            ),
-            Test::Flag(flag) => format!("d.flags & {}", 1 << flag.code()),
+            Test::Flag(flag) => format!("d.flags != 0 AND d.flags & {}", 1 << flag.code()),
             Test::Key(label) => self.one_of("key", "SELECT id FROM key WHERE label = ?", label)?,
             Test::Error(text) => {
-                let text = self.bind(pattern(text));
+                let text = self.bind(text.clone());
                 format!(
                     "(d.error IS NOT NULL AND found_in({text}, d.error)) OR (d.sent_error IS NOT NULL AND found_in({text}, d.sent_error))"
                 )
@@ -225,13 +185,13 @@ impl Filter<'_> {
                 )
             }
             Test::Email(email) => {
-                format!("{} AND {}", self.indexed_under(email)?, Self::in_content(&self.bind(pattern(email))))
+                format!("{} AND {}", self.indexed_under(email)?, Self::in_content(&self.bind(email.clone())))
             }
             Test::Text(text) => {
-                let pattern = self.bind(pattern(text));
+                let text = self.bind(text.clone());
                 format!(
-                    "found_in({pattern}, d.ref) OR (d.error IS NOT NULL AND found_in({pattern}, d.error)) OR {}",
-                    Self::in_content(&pattern)
+                    "found_in({text}, d.ref) OR (d.error IS NOT NULL AND found_in({text}, d.error)) OR {}",
+                    Self::in_content(&text)
                 )
             }
         })
@@ -268,9 +228,12 @@ impl Store {
     }
 
     pub fn count(&self, query: &Query) -> Result<i64> {
+        if query.0.is_empty() {
+            // No card is ever deleted.
+            return self.last_delivery();
+        }
         let (condition, values) = self.condition(query)?;
-        let condition = if query.0.is_empty() { String::new() } else { format!("WHERE {condition}") };
-        self.one(&format!("SELECT count(*) FROM delivery d {condition}"), params_from_iter(values))
+        self.one(&format!("SELECT count(*) FROM delivery d WHERE {condition}"), params_from_iter(values))
     }
 
     pub fn count_by_state(&self, query: &Query) -> Result<BTreeMap<State, i64>> {

@@ -198,7 +198,6 @@ impl Workbench {
         if !twins.is_empty() {
             let text = "The same event also came under another webhook id: this topic has a double subscription.";
             findings.push(Finding { flag: Flag::DoubleSubscription, text: text.into() });
-            card.card.flags.push(Flag::DoubleSubscription);
         }
         let held = card.card.version.against.map(|id| Held::find(&store, id)).transpose()?;
         let (revealed, body) = (self.is_revealed(id), capture.body.as_deref().unwrap_or_default());

@@ -163,8 +163,8 @@ pub(crate) struct Arrival {
 }
 
 impl Arrival {
-    pub fn new(file: Arc<str>, line: i64, mut capture: Capture, context: &Context) -> Self {
-        let prepared = Prepared::new(&mut capture, context);
+    pub fn new(file: Arc<str>, line: i64, capture: &mut Capture, context: &Context) -> Self {
+        let prepared = Prepared::new(capture, context);
         Self { file, line, fingerprint: capture.fingerprint(prepared.inspection.card.body_sha256), prepared }
     }
 }
@@ -273,24 +273,27 @@ impl Workbench {
         let (mut importing, read) = (Importing::begin(self, job)?, AtomicU64::new(0));
         let (mut survey, mut brought, context) = (Survey::default(), Vec::new(), importing.context.clone());
 
-        let mut prepare = |pieces: Vec<Piece>| -> Vec<Arrival> {
-            let opened: Vec<_> =
-                pieces.into_par_iter().map(|piece| (piece.file.clone(), piece.line, piece.open())).collect();
-            let mut captures = Vec::with_capacity(opened.len());
-            for (file, line, entries) in opened {
-                captures.extend(
-                    entries
-                        .into_iter()
-                        .filter_map(|entry| Some((file.clone(), line, survey.take(&file, line, entry)?))),
-                );
-            }
-            let arrive = |(file, line, mut capture): (_, _, Capture)| {
-                if options.as_dead_letters && capture.outcome() == Outcome::Unknown {
-                    capture.error = Some("imported as a dead letter".into());
-                }
-                Arrival::new(file, line, capture, &context)
+        // A body goes from its record to its frame on one core, while it is in that core's cache.
+        let open = |piece: Piece| {
+            let (file, line) = (piece.file.clone(), piece.line);
+            let arrive = |mut entry: Entry| {
+                let arrival = entry.capture().map(|capture| {
+                    if options.as_dead_letters && capture.outcome() == Outcome::Unknown {
+                        capture.error = Some("imported as a dead letter".into());
+                    }
+                    let arrival = Arrival::new(file.clone(), line, capture, &context);
+                    (capture.body, capture.headers) = Default::default();
+                    arrival
+                });
+                (file.clone(), line, entry, arrival)
             };
-            captures.into_par_iter().map(arrive).collect()
+            piece.open().into_iter().map(arrive).collect::<Vec<_>>()
+        };
+        let mut prepare = |pieces: Vec<Piece>| -> Vec<Arrival> {
+            let opened: Vec<_> = pieces.into_par_iter().map(open).collect();
+            let noted =
+                |(file, line, entry, arrival): (Arc<str>, _, _, _)| survey.take(&file, line, entry).and(arrival);
+            opened.into_iter().flatten().filter_map(noted).collect()
         };
         let produce = |send: &dyn Fn(Vec<Arrival>) -> bool| {
             let (mut pieces, mut bytes, mut wanted) = (Vec::new(), 0, true);

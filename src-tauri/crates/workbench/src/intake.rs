@@ -15,19 +15,19 @@ use hookproof_core::{
     state::State,
     time::Timestamp,
 };
-use hookproof_store::{Lane, Order, Queued, Store, Writer, ledger::Posting, pack};
+use hookproof_store::{Lane, Order, Store, Writer, ledger::Posting, pack};
 
 use crate::{Job, Phase, Result, Workbench, bench::now, context::Context, privacy::close_if_erased};
 
 /// Held while the imported lane is being filled or judged, so that nothing judges half an import.
 pub const IMPORT_LOCK: &str = "import.lock";
 /// A transaction judges up to this many, and ends after any slice if another writer, such as a listener, is waiting.
-const JUDGED_AT_ONCE: u32 = 8192;
+const JUDGED_AT_ONCE: u32 = 16_384;
 const SLICE: u32 = 1024;
 
 pub struct Prepared {
     pub inspection: Inspection,
-    pub packed: Vec<u8>,
+    pub packed: pack::Packed,
     lead: Option<(Timestamp, Token)>,
     epoch: i64,
 }
@@ -42,7 +42,7 @@ impl Prepared {
         {
             (card.label, card.reference, card.error, card.removal) = (None, None, None, Some(Removal::Erased));
             (inspection.email, inspection.address) = (None, None);
-            return Self { inspection, packed: Vec::new(), lead, epoch: context.epoch };
+            return Self { inspection, packed: Default::default(), lead, epoch: context.epoch };
         }
         card.error =
             card.error.as_ref().map(|error| context.veil.text(error, capture.body.as_deref().unwrap_or_default()));
@@ -62,7 +62,7 @@ impl Workbench {
         let mut any_unverified = false;
         for prepared in deliveries {
             if prepared.epoch != context.epoch
-                && let Some(mut capture) = pack::restore(&prepared.inspection.card, &prepared.packed)
+                && let Some(mut capture) = pack::restore(&prepared.inspection.card, &prepared.packed.frame)
             {
                 *prepared = Prepared::new(&mut capture, &context);
             }
@@ -175,20 +175,19 @@ pub fn drain(store: &Store, lane: Lane, job: &Job) -> Result<()> {
 pub fn judge_next(store: &Store, lane: Lane, limit: u32) -> Result<Vec<Card>> {
     store.write(|writer| {
         let (at, mut ledger) = (now(), Posting::begin(writer));
-        let mut cards = Vec::new();
+        let mut judged = Vec::new();
         for _ in 0..limit.div_ceil(SLICE) {
-            let slice = writer.dequeue(lane, SLICE)?;
+            let mut slice = writer.dequeue(lane, SLICE)?;
+            slice.iter_mut().try_for_each(|one| judge_one(writer, &mut ledger, &mut one.card, at))?;
             let is_last = slice.len() < SLICE as usize;
-            for Queued { mut card, .. } in slice {
-                judge_one(writer, &mut ledger, &mut card, at)?;
-                cards.push(card);
-            }
+            judged.append(&mut slice);
             if is_last || writer.is_awaited() {
                 break;
             }
         }
         ledger.finish()?;
-        Ok(cards)
+        writer.index(&mut judged)?;
+        Ok(judged.into_iter().map(|one| one.card).collect())
     })
 }
 

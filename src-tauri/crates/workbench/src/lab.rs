@@ -26,7 +26,7 @@ use ts_rs::TS;
 pub use crate::context::secret_in;
 use crate::{
     Code, Error, Job, Phase, Result, Workbench,
-    bench::{find_capture, find_card, log, now, parse_query},
+    bench::{find_capture, find_card, log, now},
     import::{Arrival, Importing, Survey},
 };
 
@@ -187,7 +187,7 @@ pub fn run(bench: Option<&Workbench>, experiment: Experiment, keep: bool, job: &
     let context = bench.zip(store.as_ref()).map(|(bench, store)| bench.fresh_context(store)).transpose()?;
     let keyring = context.as_ref().map(|context| context.keyring.clone()).unwrap_or_default();
     let keys_of = |capture: &Capture, card: Option<&Card>| keys_for(capture, card, &experiment.keys, &keyring);
-    let (capture, card, read_as) = match experiment.subject {
+    let (mut capture, card, read_as) = match experiment.subject {
         Subject::Delivery(id) => {
             let store = store.as_ref().ok_or_else(no_workspace)?;
             let card = find_card(store, id)?;
@@ -230,7 +230,7 @@ pub fn run(bench: Option<&Workbench>, experiment: Experiment, keep: bool, job: &
         let recovered = restored(capture.clone(), &diagnosis).ok_or_else(nothing)?;
         let mut importing = Importing::begin(bench.ok_or_else(no_workspace)?, job)?;
         if capture_id.is_none() {
-            let untouched = Arrival::new("the signature lab".into(), 0, capture, &importing.context);
+            let untouched = Arrival::new("the signature lab".into(), 0, &mut capture, &importing.context);
             importing.add(vec![untouched], |_, _, id| Ok(_ = capture_id.insert(id)))?;
             importing.judge(job)?;
         }
@@ -244,7 +244,7 @@ pub fn run(bench: Option<&Workbench>, experiment: Experiment, keep: bool, job: &
 /// Archives each recovered delivery, linked to the capture that it came from.
 fn keep_recovered(importing: &mut Importing, recovered: Vec<(DeliveryId, Capture)>) -> Result<()> {
     let file: Arc<str> = "recovered by the signature lab".into();
-    let arrive = |(id, capture)| (id, Arrival::new(file.clone(), 0, capture, &importing.context));
+    let arrive = |(id, mut capture)| (id, Arrival::new(file.clone(), 0, &mut capture, &importing.context));
     let (captures, arrivals): (Vec<DeliveryId>, Vec<_>) = recovered.into_iter().map(arrive).unzip();
     importing.add(arrivals, |writer, place, id| {
         if place == 0 {
@@ -269,8 +269,7 @@ fn keep_recovered(importing: &mut Importing, recovered: Vec<(DeliveryId, Capture
 impl Workbench {
     /// Diagnoses each matching delivery whose signature is a mismatch, and keeps all that can be recovered.
     pub fn recover(&self, query: &str, job: &Job) -> Result<RecoveryReport> {
-        let mut query = parse_query(query)?;
-        query.0.push(Term::of(Test::Signature(Verdict::Mismatch)));
+        let query = self.search(&format!("sig:mismatch {query}"), job)?;
         let (mut importing, store) = (Importing::begin(self, job)?, self.store()?);
         let (context, mut report) = (importing.context.clone(), RecoveryReport::default());
         let (mut ids, mut orders) = (Vec::new(), HashMap::new());

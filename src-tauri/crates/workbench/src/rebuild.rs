@@ -42,9 +42,10 @@ impl Workbench {
                     ledger.file(card)?;
                 }
                 ledger.finish()?;
-                writer.index_again(&chunk)?;
+
                 report.deliveries += chunk.len() as u64;
                 report.queued += chunk.iter().filter(|(_, card)| card.state.is_pending()).count() as u64;
+                writer.index_again(chunk)?;
                 job.report(Phase::Judging, report.deliveries, Some(ids.len() as u64));
                 job.go_on()
             })?;

@@ -11,6 +11,8 @@ use hookproof_core::{
     wrapping,
 };
 
+use serde::Deserialize;
+
 use super::{Around, read_headers};
 use crate::{
     Entry,
@@ -37,20 +39,52 @@ fn message(around: Around, attributes: Vec<Header>, content: Vec<u8>, out: &mut 
     }
 }
 
+/// Read in one pass, since a body full of escapes is slow to step over at each level.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct HarRequest<'a> {
+    #[serde(borrow)]
+    headers: Option<Json<'a>>,
+    url: Option<Json<'a>>,
+    post_data: Option<HarBody>,
+}
+
+#[derive(Deserialize)]
+struct HarBody {
+    text: Option<String>,
+    encoding: Option<String>,
+}
+
+impl HarBody {
+    fn bytes(self) -> Option<Vec<u8>> {
+        let text = self.text?.into_bytes();
+        if self.encoding.is_some_and(|name| !name.is_empty()) { wrapping::from_base64(&text) } else { Some(text) }
+    }
+}
+
 pub(super) fn har(fields: &Fields, around: &Around, out: &mut Vec<Entry>) -> Option<()> {
-    let request = fields.get("startedDateTime").and(fields.at("request"))?.fields()?;
-    let headers = headers_at(&request, "headers");
+    let raw = fields.get("startedDateTime").and(fields.at("request"))?.raw();
+    let request: HarRequest = match serde_json::from_str(raw.starts_with('{').then_some(raw)?) {
+        Ok(request) => request,
+        Err(error) => {
+            let is_lost = is_webhook(&headers_at(fields, "request.headers"));
+            out.push(if is_lost {
+                Entry::Rejected(format!("the HAR entry's request cannot be read: {error}"))
+            } else {
+                Entry::Ignored
+            });
+            return Some(());
+        }
+    };
+    let headers = request.headers.and_then(read_headers).unwrap_or_default();
     if !is_webhook(&headers) {
         out.push(Entry::Ignored);
         return Some(());
     }
     let mut around =
         around.inside(Some("HAR")).timed(fields, "startedDateTime", out).answered(fields, "response.status");
-    around.capture.url = request.text("url").map(String::from);
-    let data = request.at("postData").and_then(|data| data.fields()).unwrap_or_default();
-    let text = data.at("text").and_then(|text| text.string()).map(|text| text.into_owned().into_bytes());
-    match text.and_then(|text| if data.text("encoding").is_some() { wrapping::from_base64(&text) } else { Some(text) })
-    {
+    around.capture.url = request.url.and_then(Json::string).filter(|url| !url.is_empty()).map(String::from);
+    match request.post_data.and_then(HarBody::bytes) {
         Some(body) => around.deliver(headers, body, out),
         None => out.push(Entry::Rejected("the HAR entry was saved without its body".into())),
     }

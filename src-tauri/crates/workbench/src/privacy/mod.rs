@@ -4,6 +4,8 @@ mod erase;
 mod export;
 mod search;
 
+use std::collections::HashSet;
+
 use hookproof_core::{
     DeliveryId,
     card::Card,
@@ -15,6 +17,7 @@ use hookproof_store::{
     Order, Store,
     erasure::{Copy, Fulfilment},
 };
+use rayon::prelude::*;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -101,13 +104,22 @@ fn copies_of(store: &Store, ids: &[DeliveryId]) -> Result<Vec<Copy>> {
 impl Workbench {
     /// The open ones first, by their deadlines. A repeat of a request is left out.
     pub fn privacy_requests(&self) -> Result<Vec<PrivacyRequest>> {
-        let (store, mut requests, mut seen) = (self.store()?, Vec::new(), std::collections::HashSet::new());
-        for id in request_ids(&store)?.into_iter().rev() {
-            let card = find_card(&store, id)?;
-            if !card.is_genuine() || seen.insert((card.identity(), card.body_sha256)) {
-                requests.extend(read(&store, &card)?.map(|(request, _)| request));
-            }
-        }
+        let read_all = |ids: &[DeliveryId]| {
+            let store = self.store()?;
+            let read_one = |id: &DeliveryId| {
+                let card = find_card(&store, *id)?;
+                let same = card.is_genuine().then(|| (card.identity(), card.body_sha256));
+                Ok(read(&store, &card)?.map(|(request, _)| (same, request)))
+            };
+            store.snapshot(|| ids.iter().map(read_one).collect::<Result<Vec<_>>>())
+        };
+        let ids = request_ids(&*self.store()?)?;
+        let (parts, mut seen) = (ids.par_chunks(512).map(read_all).collect::<Result<Vec<_>>>()?, HashSet::new());
+        let oldest_first = parts.into_iter().flatten().flatten().rev();
+        let mut requests: Vec<_> = oldest_first
+            .filter(|(same, _)| same.is_none_or(|same| seen.insert(same)))
+            .map(|(_, request)| request)
+            .collect();
         requests
             .sort_by_key(|request| (!request.is_open, if request.is_open { request.due.0 } else { -request.due.0 }));
         Ok(requests)

@@ -61,10 +61,11 @@ async function commandLine() {
   const [email] = String(product.run(["body", String(card.id)]).stdout).match(/[\w.]+@[\w.]+/);
   const queries = [
     ["state:dead_letter", "topic:orders/paid", `id:${card.webhook_id}`, card.label, `email:${email}`],
-    ["sig:no_key", "error:no-such-error", "flag:stub", "flag:double_subscription", "no-such-text"],
+    ["sig:no_key", "error:no-such-error", "flag:stub", "flag:double_subscription", "-state:processed"],
+    ["topic:orders/paid -topic:orders/*", "no-such-text", "q~x", "ゑゐゑ"],
   ].flat();
   for (const query of queries)
-    await time(`first page of ${query.slice(0, 30)}`, () => command("list", query, "--limit", 150));
+    await time(`first page of ${query.slice(0, 34)}`, () => command("list", query, "--limit", 150));
   await time("show", () => command("show", card.id));
   await time(`group ${dead} dead letters`, () => command("dead", "groups"));
   await time("health of all time", () => command("health", "--all"));
@@ -103,19 +104,21 @@ function submit(query) {
   globalThis.setTimeout(() => box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true })));
 }
 
-/** Runs in the page: the milliseconds from the last key or click to the first frame that has these words. */
+/** Runs in the page: the milliseconds from the last key or click to the end of the first frame that has these words. */
 async function drawn(selector, words) {
   const has = () => [...document.querySelectorAll(selector)].some((one) => one.textContent.includes(words));
   while (!has()) await new Promise((resolve) => globalThis.setTimeout(resolve, 4));
-  await new Promise(requestAnimationFrame);
+  await globalThis.painted();
   return performance.now() - globalThis.actedAt;
 }
 
-function noteActs() {
+/** Runs in the page. A task that is queued during a frame runs once that frame is painted. */
+function prepare() {
+  globalThis.painted = () => new Promise((resolve) => requestAnimationFrame(() => globalThis.setTimeout(resolve)));
   for (const act of ["keydown", "click"]) addEventListener(act, () => (globalThis.actedAt = performance.now()), true);
 }
 
-/** Runs in the page: the milliseconds from the down arrow to the first frame with the next card. */
+/** Runs in the page: the milliseconds from the down arrow to the end of the first frame with the next card. */
 async function nextCard() {
   const [list, start] = [document.querySelector(".picklist"), performance.now()];
   list.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowDown", bubbles: true }));
@@ -125,7 +128,7 @@ async function nextCard() {
     list.hasAttribute("aria-activedescendant") &&
     !document.querySelector(".heading p")?.textContent.startsWith(chosen())
   );
-  await new Promise(requestAnimationFrame);
+  await globalThis.painted();
   return Math.round(performance.now() - start);
 }
 
@@ -148,18 +151,24 @@ async function inTheWindow(card) {
     say(what, `median ${waits[waits.length >> 1]} ms, slowest ${waits.at(-1)} ms`);
   }
 
+  await window.evaluate(prepare);
   await shows("sha256", ".sheet");
   say("window: launch to a card", `${(performance.now() - window.launchedAt).toFixed(0).padStart(6)} ms`);
-  await window.evaluate(noteActs);
+
   await browse("window: next card", setTimeout(5000));
-  await step("an order by name", search(card.label), card.label, ".heading");
+  await step("the first page of a topic", search("topic:products/update"), "products/update", ".row:first-child");
+  await step("an order by name, listed", search(card.label), card.label, ".row");
+  await search("")();
+  await step("the same, with its card open", search(card.label), card.label, ".heading");
   await step("a filter that matches nothing", search("flag:stub"), "No delivery matches", "main");
-  await step("dead letters", search("state:dead_letter"), "Dead letter", ".strip");
+  await step("dead letters", search("state:dead_letter"), "Dead letter", ".row");
   await step("replay them", () => window.click("Replay all"), "Review batch", "main");
   await step("group them", () => window.press(KEY.control, "2"), "unattended", "main");
   await step("health", () => window.press(KEY.control, "8"), "deliver", ".heading");
   await step("health of all time", () => window.click("All"), "Consistency", "main");
   await step("free text", search("no-such-text"), "No delivery matches", "main");
+  await search("")();
+  await step("free text that no sieve helps with", search("q~x"), "No delivery matches", "main");
   await step("open a 5 MB body", search("order:large"), '"name"', ".code");
   await step("its diff by field", () => window.click("Changes"), "state", ".diff");
   await step("its diff side by side", () => window.click("Side by side"), "equal lines", ".diff");

@@ -81,6 +81,8 @@ test("a rare kind of card is found through its index as a plain reading of every
     for (const value of new Set(values.filter(Boolean))) {
       const expected = cards.filter((_, index) => values[index] === value);
       assert.deepEqual(column(product.cards(`${field}:${value}`), "id"), column(expected, "id"), `${field}:${value}`);
+      const others = cards.filter((_, index) => values[index] !== value);
+      assert.deepEqual(column(product.cards(`-${field}:${value}`), "id"), column(others, "id"), `-${field}:${value}`);
     }
   }
 });

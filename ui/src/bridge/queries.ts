@@ -32,6 +32,9 @@ const SETTLED = new Set<unknown>([
 /** These read every delivery, so they follow other processes' writes by an interval of their own. */
 const COSTLY = new Set<unknown>(["health", "register", "privacy_requests"]);
 
+// Only a write or a reveal changes these, so drawing one again does not ask again.
+for (const command of ["card", "query_fields"]) client.setQueryDefaults([command], { staleTime: Infinity });
+
 const refreshUnless = (isLeft: (command: unknown) => boolean) =>
   client.invalidateQueries({ predicate: ({ queryKey }) => !isLeft(queryKey[0]) }, { cancelRefetch: false });
 

@@ -68,6 +68,17 @@ fn rarity(test: &Test) -> Rarity {
     }
 }
 
+/// Whether every judged card that is not unusual passes a test.
+fn is_usual(test: &Test) -> bool {
+    matches!(
+        test,
+        Test::State(State::Processed)
+            | Test::Dedup(DedupDecision::First)
+            | Test::Version(VersionDecision::Applied)
+            | Test::Owner(None)
+    )
+}
+
 fn listed(numbers: impl IntoIterator<Item = impl ToString>) -> String {
     numbers.into_iter().map(|number| number.to_string()).collect::<Vec<_>>().join(",")
 }
@@ -111,6 +122,10 @@ impl Filter<'_> {
         Ok(self.among(&self.store.deliveries_with(term)?))
     }
 
+    fn is_all_judged(&self) -> Result<bool> {
+        self.store.one("SELECT NOT EXISTS (SELECT * FROM queue)", [])
+    }
+
     fn in_content(text: &str) -> String {
         format!(
             "EXISTS (SELECT * FROM content WHERE delivery = d.id AND may_hold({text}, sieve) AND found_packed({text}, packed))"
@@ -121,13 +136,7 @@ impl Filter<'_> {
         Ok(match test {
             Test::Shop(glob) => self.named_like("shop", glob)?,
             Test::Topic(glob) => self.named_like("topic", glob)?,
-            Test::State(word) if word.is_pending() => {
-                if self.store.one("SELECT EXISTS (SELECT * FROM queue)", [])? {
-                    format!("d.state = {}", word.code())
-                } else {
-                    "0".into()
-                }
-            }
+            Test::State(word) if word.is_pending() && self.is_all_judged()? => "0".into(),
             Test::State(word) => format!("d.state = {}", word.code()),
             Test::Signature(word) => format!("d.signature = {}", word.code()),
             Test::Dedup(word) => format!("d.dedup = {}", word.code()),
@@ -199,11 +208,13 @@ impl Filter<'_> {
 
     fn term(&mut self, term: &Term) -> Result<String> {
         let tests: Vec<_> = term.any_of.iter().map(|test| self.test(test)).collect::<Result<_>>()?;
-        let any = any_of(&tests);
-        let rarity = term.any_of.iter().map(rarity).min().unwrap_or(Rarity::Any);
-        Ok(if term.negated {
-            format!("NOT coalesce({any}, 0)")
-        } else if rarity == Rarity::Any {
+        let (any, rarity) = if term.negated {
+            let is_rare = term.any_of.iter().any(is_usual) && self.is_all_judged()?;
+            (format!("NOT coalesce({}, 0)", any_of(&tests)), if is_rare { Rarity::Unusual } else { Rarity::Any })
+        } else {
+            (any_of(&tests), term.any_of.iter().map(rarity).min().unwrap_or(Rarity::Any))
+        };
+        Ok(if rarity == Rarity::Any {
             any
         } else {
             // With the states spelt out, SQLite reads each one's cards in order of time, and stops at a full page.
@@ -276,7 +287,7 @@ impl Store {
         self.each(&sql, params_from_iter(filter.values), visit)
     }
 
-    fn select<E: From<Error>>(
+    pub(crate) fn select<E: From<Error>>(
         &self,
         columns: &str,
         (query, order, limit): (&Query, Order, Option<u32>),

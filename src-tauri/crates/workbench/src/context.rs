@@ -16,6 +16,9 @@ use secrecy::SecretString;
 
 use crate::{Result, Workbench, demo, keychain, personal::veil_of};
 
+/// A stored card, and its inspection afresh unless the stored bytes are damaged.
+pub(crate) type Reread = (Card, Option<Inspection>);
+
 #[derive(Clone)]
 pub(crate) struct Context {
     pub epoch: i64,
@@ -44,6 +47,11 @@ impl Context {
         inspection.card.id = card.id;
         inspection.card.error.clone_from(&card.error);
         (inspection.card.body_sha256 == card.body_sha256).then_some(inspection)
+    }
+
+    pub fn reread(&self, card: Card, capture: Option<Capture>) -> Reread {
+        let inspection = capture.and_then(|capture| self.inspect_again(&card, &capture));
+        (card, inspection)
     }
 
     pub fn unreadable_live_keys(&self) -> impl Iterator<Item = &(Key, String)> {

@@ -12,7 +12,6 @@ use hookproof_store::{
     Store, Writer,
     batches::{Batch, BatchItem, ItemStatus},
     ledger::ReadOnly,
-    pack,
     runs::RunItem,
 };
 
@@ -20,11 +19,14 @@ use super::items_in;
 use crate::{
     Error, Result, Workbench,
     bench::{find_card, now},
-    context::Context,
+    context::{Context, Reread},
     replay::reviewer::{Reviewer, sequel_of},
 };
 
+const PAGE: u32 = 32_768;
+
 struct Revision<'a> {
+    bench: &'a Workbench,
     store: &'a Store,
     context: Arc<Context>,
     ledger: ReadOnly<'a>,
@@ -33,12 +35,32 @@ struct Revision<'a> {
 
 impl<'a> Revision<'a> {
     fn review_item(&mut self, batch: &Batch, old: &BatchItem) -> Result<BatchItem> {
-        let replayed = self.store.run_item(batch.run, old.position)?;
-        self.review(replayed.ok_or_else(|| Error::not_found("run", batch.run))?, Some(old))
+        let stored = find_card(self.store, old.delivery)?;
+        let capture = self.store.capture(&stored)?;
+        self.review(self.replayed(batch, old)?, self.context.reread(stored, capture), Some(old))
     }
 
-    fn new(bench: &Workbench, store: &'a Store, batch: Option<i64>) -> Result<Self> {
+    fn replayed(&self, batch: &Batch, item: &BatchItem) -> Result<RunItem> {
+        self.store.run_item(batch.run, item.position)?.ok_or_else(|| Error::not_found("run", batch.run))
+    }
+
+    /// Visits items in order, each with its delivery, which the other cores read ahead.
+    fn each<Item>(
+        &mut self,
+        items: Vec<Item>,
+        delivery: fn(&Item) -> DeliveryId,
+        mut visit: impl FnMut(&mut Self, Item, Reread) -> Result<()>,
+    ) -> Result<()> {
+        let (ids, context) = (items.iter().map(delivery).collect::<Vec<_>>(), self.context.clone());
+        let (mut items, reread) = (items.into_iter(), |card, capture| context.reread(card, capture));
+        self.bench.reread(&ids, reread, |chunk| {
+            chunk.into_iter().zip(&mut items).try_for_each(|(read, item)| visit(self, item, read))
+        })
+    }
+
+    fn new(bench: &'a Workbench, store: &'a Store, batch: Option<i64>) -> Result<Self> {
         Ok(Self {
+            bench,
             store,
             context: bench.context(store)?,
             ledger: ReadOnly::of(store),
@@ -46,16 +68,18 @@ impl<'a> Revision<'a> {
         })
     }
 
-    /// An item as it would stand in a new batch, or in this one if a person has let it in over `waived`.
-    fn review(&mut self, replayed: RunItem, waived: Option<&BatchItem>) -> Result<BatchItem> {
+    /// An item as it would stand in a new batch, or in this one if a person has let it in over `waived`. It is read by
+    /// today's rule and keys, as the replay read it by those of its day.
+    fn review(
+        &mut self,
+        replayed: RunItem,
+        (stored, inspection): Reread,
+        waived: Option<&BatchItem>,
+    ) -> Result<BatchItem> {
         let (position, delivery, mut ground, mut reason) =
             (replayed.position, replayed.delivery, replayed.ground, replayed.reason.clone());
         let (mut effects, mut waiver) = (None, None);
         if !matches!(ground, Ground::Unverified | Ground::Damaged | Ground::Invalid) {
-            // Read by today's rule and keys, as the replay read it by those of its day.
-            let stored = find_card(self.store, delivery)?;
-            let capture = pack::restore(&stored, &self.store.packed(delivery)?);
-            let inspection = capture.and_then(|capture| self.context.inspect_again(&stored, &capture));
             let held = (stored.state, inspection.is_none());
             let (mut card, found) = inspection.map_or((stored, None), |inspection| (inspection.card, inspection.rule));
             (card.version.decision, card.version.against) = (replayed.version, replayed.against);
@@ -82,13 +106,15 @@ pub fn first_review(bench: &Workbench, store: &Store, run: i64) -> Result<Vec<Ba
     store.snapshot(|| {
         let (mut revision, mut items) = (Revision::new(bench, store, None)?, Vec::<BatchItem>::new());
         loop {
-            let page = store.run_items(run, &[], items.last().map_or(0, |item| item.position), 4096)?;
+            let page = store.run_items(run, &[], items.last().map_or(0, |item| item.position), PAGE)?;
             if page.is_empty() {
                 return Ok(items);
             }
-            for replayed in page {
-                items.push(revision.review(replayed, None)?);
-            }
+            revision.each(
+                page,
+                |item| item.delivery,
+                |revision, replayed, read| revision.review(replayed, read, None).map(|item| items.push(item)),
+            )?;
         }
     })
 }
@@ -101,34 +127,40 @@ pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<H
     let claims = store.snapshot(|| -> Result<_> {
         let mut revision = Revision::new(bench, store, Some(batch.batch))?;
         let approved_at = batch.approval.as_ref().map(|approval| approval.at).unwrap_or_default();
+        let mut due = Vec::new();
         for old in items_in(store, batch.batch, &[Ready, Included, Approved, HandedOff, Acknowledged, Unknown])? {
             // Only a further copy can tell more of what has been sent.
-            if matches!(old.status, Acknowledged | Unknown) && !store.has_copy_since(old.delivery, approved_at)? {
-                continue;
-            }
-            let new = revision.review_item(batch, &old)?;
-            let new = match (old.status, new.status) {
-                (HandedOff | Acknowledged | Unknown, _) => match sequel_of(store, batch.batch, old.delivery)? {
-                    Outcome::Failed => BatchItem {
-                        status: FailedAgain,
-                        reason: "a copy failed after it was requeued".into(),
-                        ..old.clone()
-                    },
-                    Outcome::Succeeded => BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new },
-                    _ if old.status != HandedOff => old.clone(),
-                    _ if new.ground == Ground::Succeeded => {
-                        BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new }
-                    }
-                    _ => BatchItem { status: HandedOff, waiver: old.waiver.clone(), ..new },
-                },
-                (Approved, Ready | Included) => BatchItem { status: Approved, ..new },
-                (Approved, _) => BatchItem { status: Lapsed, ..new },
-                _ => new,
-            };
-            if new != old {
-                changed.push(new);
+            if !matches!(old.status, Acknowledged | Unknown) || store.has_copy_since(old.delivery, approved_at)? {
+                due.push(old);
             }
         }
+        revision.each(
+            due,
+            |item| item.delivery,
+            |revision, old, read| {
+                let new = revision.review(revision.replayed(batch, &old)?, read, Some(&old))?;
+                let new = match (old.status, new.status) {
+                    (HandedOff | Acknowledged | Unknown, _) => match sequel_of(store, batch.batch, old.delivery)? {
+                        Outcome::Failed => BatchItem {
+                            status: FailedAgain,
+                            reason: "a copy failed after it was requeued".into(),
+                            ..old.clone()
+                        },
+                        Outcome::Succeeded => BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new },
+                        _ if old.status != HandedOff => old.clone(),
+                        _ if new.ground == Ground::Succeeded => {
+                            BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new }
+                        }
+                        _ => BatchItem { status: HandedOff, waiver: old.waiver.clone(), ..new },
+                    },
+                    (Approved, Ready | Included) => BatchItem { status: Approved, ..new },
+                    (Approved, _) => BatchItem { status: Lapsed, ..new },
+                    _ => new,
+                };
+                changed.extend(Some(new).filter(|new| *new != old));
+                Ok(())
+            },
+        )?;
         Ok(revision.reviewer.into_claims())
     })?;
     if !changed.is_empty() {

@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 pub use compare::{Comparison, Difference};
 use hookproof_core::{
     advice::{Advice, advise},
-    capture::Capture,
     card::Card,
     digest::{Digest, Digester},
     effects::EffectStatus,
@@ -33,14 +32,11 @@ use reviewer::Reviewer;
 use crate::{
     Job, Phase, Result, Workbench,
     bench::{now, parse_query},
-    context::Context,
+    context::{Context, Reread},
 };
 
 /// Shared by the replays under way. Whoever can take it alone knows that an unfinished run was abandoned.
 const REPLAY_LOCK: &str = "replay.lock";
-
-/// A stored card, and its inspection afresh unless the stored bytes are damaged.
-type Reread = (Card, Option<Inspection>);
 
 struct Replay<'a> {
     context: &'a Context,
@@ -74,10 +70,7 @@ impl Workbench {
         let at = now();
         let run = reports.write(|writer| writer.begin_run(query_text.trim(), at))?;
 
-        let reread = |card: Card, capture: Option<Capture>| -> Reread {
-            let inspection = capture.and_then(|capture| context.inspect_again(&card, &capture));
-            (card, inspection)
-        };
+        let reread = |card, capture| context.reread(card, capture);
         let replayed = ledger.snapshot(|| -> Result<Report> {
             let ids = ledger.ids(&query, Order::Trigger)?;
             let mut replay = Replay::over(&ledger, &context)?;
@@ -100,8 +93,7 @@ impl Workbench {
 /// What may be done with a dead letter, by a replay of it alone that is not kept.
 pub(crate) fn advice(store: &Store, context: &Context, card: &Card) -> Result<Option<Advice>> {
     let Some(class) = card.failure_class().filter(|_| card.state == State::DeadLetter) else { return Ok(None) };
-    let inspection = store.capture(card)?.and_then(|capture| context.inspect_again(card, &capture));
-    let item = Replay::over(store, context)?.step((card.clone(), inspection))?;
+    let item = Replay::over(store, context)?.step(context.reread(card.clone(), store.capture(card)?))?;
     Ok(Some(advise(class, item.ground, &item.reason, &item.effects)))
 }
 

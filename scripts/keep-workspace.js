@@ -78,6 +78,8 @@ try {
     ["rule", "show", "orders/paid"],
     ["guard", "show"],
     ["list", "email:customer@example.com"],
+    ["list", "ETIMEDOUT"],
+    ["list", "flag:double_subscription"],
     ...[1, 50, sent].flatMap((id) => [
       ["show", String(id)],
       ["timeline", String(id)],

@@ -105,15 +105,20 @@ function submit(query) {
 }
 
 /** Runs in the page: the milliseconds from the last key or click to the end of the first frame that has these words. */
-async function drawn(selector, words) {
+async function drawn(selector, words, since) {
   const has = () => [...document.querySelectorAll(selector)].some((one) => one.textContent.includes(words));
-  while (!has()) await new Promise((resolve) => globalThis.setTimeout(resolve, 4));
+  while (globalThis.actedAt < since || !has()) await new Promise((resolve) => globalThis.setTimeout(resolve, 4));
   await globalThis.painted();
   return performance.now() - globalThis.actedAt;
 }
 
+function watchFor(selector, words) {
+  globalThis.watch = globalThis.drawn(selector, words, performance.now());
+}
+
 /** Runs in the page. A task that is queued during a frame runs once that frame is painted. */
 function prepare() {
+  globalThis.actedAt = 0;
   globalThis.painted = () => new Promise((resolve) => requestAnimationFrame(() => globalThis.setTimeout(resolve)));
   for (const act of ["keydown", "click"]) addEventListener(act, () => (globalThis.actedAt = performance.now()), true);
 }
@@ -135,11 +140,14 @@ async function nextCard() {
 async function inTheWindow(card) {
   command("import", product.archive("large.jsonl", largeOrders()));
   const window = await Window.open(product);
-  const shows = (words, selector) => window.explain(window.evaluate(drawn, selector, words));
+  const shows = (words, selector) => window.explain(window.evaluate(drawn, selector, words, 0));
   async function step(what, act, words, selector) {
     await setTimeout(500);
+    // The page is watching before the act, so the driver's own round trips are not counted.
+    await window.evaluate(watchFor, selector, words);
     await act();
-    say(`window: ${what}`, `${(await shows(words, selector)).toFixed(0).padStart(6)} ms`);
+    const ms = await window.explain(window.evaluate(() => globalThis.watch));
+    say(`window: ${what}`, `${ms.toFixed(0).padStart(6)} ms`);
   }
   const search = (query) => () => window.evaluate(submit, query);
   async function browse(what, work) {
@@ -152,6 +160,7 @@ async function inTheWindow(card) {
   }
 
   await window.evaluate(prepare);
+  await window.evaluate(`() => { globalThis.drawn = ${drawn}; }`);
   await shows("sha256", ".sheet");
   say("window: launch to a card", `${(performance.now() - window.launchedAt).toFixed(0).padStart(6)} ms`);
 

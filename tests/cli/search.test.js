@@ -101,7 +101,16 @@ test("free text is found in order of arrival across many rounds, whatever the or
 
 test("any stretch of a body is found in any case, however large the body and however JSON spells it", (t) => {
   const product = keyed(t);
-  const texts = ["Quokka-Route 7/B", "Zoë's K9 [wrap] ~x", "置き配 Ünal", "myshopify", "a\\b_9Qz{}"];
+  const texts = [
+    "Quokka-Route 7/B",
+    "Zoë's K9 [wrap] ~x",
+    "置き配でお願いします",
+    "Ярослав Щукин",
+    "Οδυσσεύς Łukasz Ünal",
+    "ŸĿľŽ 🎁🎁 wrap",
+    "myshopify",
+    "a\\b_9Qz{}",
+  ];
   const escaped = (text) =>
     JSON.stringify(text).replace(/[^ -~]|[/'[]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const filler = (length) => range(length, (n) => (n * 2654435761) % 1e9).join(" ");
@@ -113,12 +122,22 @@ test("any stretch of a body is found in any case, however large the body and how
     }),
   );
   for (const [place, text] of texts.entries()) {
-    for (const part of [text, text.slice(1).toUpperCase(), text.slice(0, 6).toLowerCase(), text.slice(2, 7)]) {
+    const cut = (from, to) => [...text].slice(from, to).join("");
+    for (const part of [text, cut(1).toUpperCase(), cut(0, 6).toLowerCase(), cut(2, 7)]) {
       const found = column(product.cards(`"${part}"`), "id");
-      const expected = text === "myshopify" ? range(15, (n) => n) : range(3, (n) => place * 3 + n);
+      const expected = text === "myshopify" ? range(notes.length, (n) => n) : range(3, (n) => place * 3 + n);
       assert.deepEqual(found, expected, part);
     }
   }
+});
+
+test("check names a damaged sieve, and rebuild mends it", (t) => {
+  const product = stocked(t);
+  product.sql("UPDATE content SET sieve = zeroblob(length(sieve)) WHERE delivery = 1");
+  assert.deepEqual(product.cards("salt"), []);
+  assert.deepEqual(column(JSON.parse(product.run(["--json", "check"]).stdout).faults, "delivery"), [1]);
+  product.json("rebuild");
+  assert.deepEqual([column(product.cards("salt"), "id"), product.json("check")[0].ok], [[1], true]);
 });
 
 test("a listing is newest first, and takes its query as separate words or from a view", (t) => {

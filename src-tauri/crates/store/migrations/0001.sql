@@ -96,7 +96,8 @@ CREATE INDEX delivery_original ON delivery (original) WHERE original IS NOT NULL
 -- A delivery's URL, headers, error and body, as one zstd frame. The error on its card has personal values masked.
 -- `sieve` rules out texts that the frame cannot hold; see sieve.rs.
 CREATE TABLE content (delivery INTEGER PRIMARY KEY, sieve BLOB NOT NULL, packed BLOB NOT NULL);
-CREATE TRIGGER content_is_evidence BEFORE UPDATE ON content BEGIN SELECT RAISE(ABORT, 'a body is never rewritten'); END;
+CREATE TRIGGER content_is_evidence BEFORE UPDATE OF delivery, packed ON content
+BEGIN SELECT RAISE(ABORT, 'a body is never rewritten'); END;
 
 -- Which records have been imported. Time leads the key, so an archive in order only appends.
 CREATE TABLE record (

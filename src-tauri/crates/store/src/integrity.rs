@@ -1,6 +1,7 @@
 //! Reads for checking a workspace against itself.
 
 use hookproof_core::{
+    DeliveryId,
     payload::ObjectRef,
     version::{Candidate, ObjectState},
 };
@@ -16,6 +17,12 @@ impl Store {
     pub fn file_faults(&self) -> Result<Vec<String>> {
         let lines: Vec<String> = self.all("PRAGMA integrity_check(20)", [], |row| Ok(row.get(0)?))?;
         Ok(lines.into_iter().filter(|line| line != "ok").collect())
+    }
+
+    /// The deliveries in a range whose sieves are not those of their frames.
+    pub fn wrong_sieves(&self, (first, last): (DeliveryId, DeliveryId)) -> Result<Vec<DeliveryId>> {
+        let sql = "SELECT delivery FROM content WHERE delivery BETWEEN ? AND ? AND sieve != sieve_of(packed)";
+        self.all(sql, [first, last], |row| Ok(row.get(0)?))
     }
 
     /// Visits each object with what the ledger holds for it, and the candidates of its committed deliveries.

@@ -75,7 +75,8 @@ pub fn pack(capture: &Capture) -> Packed {
     let mut plain = postcard::to_extend(&head, Vec::with_capacity(1024 + body.len())).expect("a head is plain data");
     plain.extend_from_slice(body);
     let frame = COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(&plain)).expect("zstd sized the buffer");
-    Packed { sieve: crate::sieve::of(&plain, frame.len()), frame: [&[FORMAT][..], &frame].concat() }
+    let frame = [&[FORMAT][..], &frame].concat();
+    Packed { sieve: crate::sieve::of(&plain, frame.len()), frame }
 }
 
 /// The head and the body, uncompressed; nothing if the frame is damaged.

@@ -8,7 +8,7 @@ use crate::{
     archive::finding_columns,
     cards::{card_columns, check_move, read_card},
     terms,
-    values::{Columns, code, nanos},
+    values::{Columns, code, json, nanos},
 };
 
 /// Live receipts are judged as they come. Imported ones wait until their whole import is archived.
@@ -46,6 +46,11 @@ impl Writer<'_> {
         Ok(self.connection.execute_batch(
             "DELETE FROM seen; DELETE FROM object; DELETE FROM about; DELETE FROM term; DELETE FROM event; DELETE FROM queue",
         )?)
+    }
+
+    pub fn mend_sieves(&self, ids: &[DeliveryId]) -> Result<()> {
+        let sql = "UPDATE content SET sieve = sieve_of(packed) WHERE delivery IN (SELECT value FROM json_each(?))";
+        self.run(sql, [json(&ids)]).map(drop)
     }
 
     /// Makes judged cards findable, and flags the double subscriptions among them.

@@ -1,9 +1,11 @@
 //! A Bloom filter of each frame's text, with which a search passes over most frames without unpacking them.
 //!
-//! Every four bytes in a row, blind to ASCII case, set one bit. Those that the dictionary has are in nearly every
-//! frame, so they are left out. Sieves are stored, so the hash is part of the workspace's format.
+//! Every four bytes in a row, blind to case, set one bit. Those that the dictionary has are in nearly every frame, so
+//! they are left out. Sieves are stored, so the hash is part of the workspace's format.
 
 use std::sync::LazyLock;
+
+use memchr::memmem;
 
 use crate::pack::DICTIONARY;
 
@@ -16,8 +18,23 @@ static COMMON: LazyLock<Vec<bool>> = LazyLock::new(|| {
     common
 });
 
+/// Sets the bits of UTF-8 in which the cases of nearly all Latin, Greek and Cyrillic letters differ.
+fn fold(four: [u8; 4]) -> u32 {
+    let four = u32::from_le_bytes(four);
+    four | 0x2020_2020 | (four >> 7) & 0x0101_0101
+}
+
+/// Whether a sieve cannot tell two letters apart.
+pub fn are_alike(one: char, other: char) -> bool {
+    let folded = |letter: char| {
+        let mut bytes = [0; 4];
+        (letter.encode_utf8(&mut bytes).len(), fold(bytes))
+    };
+    folded(one) == folded(other)
+}
+
 fn hashes(text: &[u8]) -> impl Iterator<Item = usize> {
-    let hash = |four: &[u8; 4]| (u32::from_le_bytes(*four) | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> 16;
+    let hash = |four: &[u8; 4]| fold(*four).wrapping_mul(0x9e37_79b1) >> 16;
     text.array_windows().map(move |four| hash(four) as usize)
 }
 
@@ -31,8 +48,13 @@ fn place(hash: usize, sieve: &[u8]) -> (usize, u8) {
     ((hash / 8) & sieve.len().wrapping_sub(1), 1 << (hash % 8))
 }
 
-/// It has about a bit for each byte that the text packs to, which leaves about half of them set.
+/// It has about a bit for each byte that the text packs to, which leaves about half of them set. It is empty, and so
+/// rules nothing out, if the text escapes a letter beyond ASCII, which Shopify does not.
 pub fn of(text: &[u8], packed_bytes: usize) -> Vec<u8> {
+    let is_ascii = |at: usize| matches!(text[at + 2..], [b'0', b'0', b'0'..=b'7', ..]);
+    if !memmem::find_iter(text, br"\u").all(is_ascii) {
+        return Vec::new();
+    }
     let mut sieve = vec![0; (packed_bytes * 3 / 4).next_power_of_two().clamp(FEWEST_BITS, HASHES) / 8];
     for hash in telling(text) {
         let (byte, bit) = place(hash, &sieve);

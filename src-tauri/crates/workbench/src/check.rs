@@ -48,6 +48,11 @@ fn ledger_fault(store: &Store, card: &Card) -> Result<Option<&'static str>> {
 }
 
 impl Workbench {
+    pub(crate) fn wrong_sieves(&self, job: &Job) -> Result<Vec<DeliveryId>> {
+        let all = (1, self.store()?.last_delivery()?);
+        Ok(self.in_parts(all, job, |store, range| Ok(store.wrong_sieves(range)?))?.concat())
+    }
+
     pub fn check(&self, job: &Job) -> Result<CheckReport> {
         let (store, mut report) = (self.store_for(job)?, CheckReport::default());
         store.file_faults()?.into_iter().for_each(|line| report.fault(None, format!("the database file: {line}")));
@@ -78,6 +83,9 @@ impl Workbench {
             job.report(Phase::Checking, report.deliveries, Some(ids.len() as u64));
             job.go_on()
         })?;
+        for id in self.wrong_sieves(job)? {
+            report.fault(Some(id), "its entry in the search index is damaged");
+        }
         store.each_object_with_deliveries(|shop, object, held, candidates| -> Result<()> {
             report.objects += u64::from(!candidates.is_empty());
             if !held.is_some_and(|held| held.agrees_with(&ObjectState::of(candidates))) {

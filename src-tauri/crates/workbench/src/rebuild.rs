@@ -33,8 +33,10 @@ impl Workbench {
         let with_email = |card: Card, capture: Option<Capture>| {
             (capture.and_then(|capture| context.inspect_again(&card, &capture)?.email), card)
         };
+        let wrong_sieves = self.wrong_sieves(job)?;
         store.write(|writer| {
             writer.clear_derived()?;
+            writer.mend_sieves(&wrong_sieves)?;
             self.reread(&ids, with_email, |chunk| {
                 let mut ledger = Posting::begin(writer);
                 for (_, card) in chunk.iter().filter(|(_, card)| card.is_genuine() && !card.state.is_pending()) {

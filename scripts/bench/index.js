@@ -29,6 +29,13 @@ async function time(what, work, each) {
   say(what, `${ms.toFixed(0).padStart(6)} ms${each ? `  ${Math.round((each() / ms) * 1000)}/s` : ""}`);
 }
 
+/** Work that never changes, to tell a slow minute of the machine from a slow product. */
+function yardstick() {
+  return time("(the machine: 50,000 records made and signed)", () => {
+    for (let n = 0; n < 50_000; n++) JSON.stringify(record(n));
+  });
+}
+
 function command(...args) {
   const { status, stderr } = product.run(["--json", ...args.map(String)]);
   if (status > 1) throw new Error(`hookproof ${args.join(" ")}: ${stderr}`);
@@ -49,6 +56,7 @@ async function commandLine() {
     command("key", "add", name, "--env", name);
   }
   const archive = values.archive ?? (await write("archive.jsonl", 0, Number(positionals[0] ?? 100_000)));
+  await yardstick();
   await time("import and judge", () => command("import", archive), count);
   const [all, dead] = [count(), count("state:dead_letter")];
   const disk = readdirSync(product.workspace).reduce(
@@ -69,6 +77,7 @@ async function commandLine() {
   await time("show", () => command("show", card.id));
   await time(`group ${dead} dead letters`, () => command("dead", "groups"));
   await time("health of all time", () => command("health", "--all"));
+  await yardstick();
   await time(
     "replay the dead letters",
     () => command("replay", "state:dead_letter"),
@@ -98,7 +107,6 @@ async function commandLine() {
 /** Runs in the page: types a query and presses Enter at one stroke, as the driver's own typing is slow. */
 function submit(query) {
   const box = document.querySelector("#search");
-  box.focus();
   box.select();
   document.execCommand("insertText", false, query);
   globalThis.setTimeout(() => box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true })));
@@ -107,8 +115,7 @@ function submit(query) {
 /** Runs in the page: the milliseconds from the last key or click to the end of the first frame that has these words. */
 async function drawn(selector, words, since) {
   const has = () => [...document.querySelectorAll(selector)].some((one) => one.textContent.includes(words));
-  while (globalThis.actedAt < since || !has()) await new Promise((resolve) => globalThis.setTimeout(resolve, 4));
-  await globalThis.painted();
+  await globalThis.painted(() => globalThis.actedAt >= since && has());
   return performance.now() - globalThis.actedAt;
 }
 
@@ -119,7 +126,11 @@ function watchFor(selector, words) {
 /** Runs in the page. A task that is queued during a frame runs once that frame is painted. */
 function prepare() {
   globalThis.actedAt = 0;
-  globalThis.painted = () => new Promise((resolve) => requestAnimationFrame(() => globalThis.setTimeout(resolve)));
+  globalThis.painted = async (isThere) => {
+    do await new Promise(requestAnimationFrame);
+    while (!isThere());
+    await new Promise((resolve) => globalThis.setTimeout(resolve));
+  };
   for (const act of ["keydown", "click"]) addEventListener(act, () => (globalThis.actedAt = performance.now()), true);
 }
 
@@ -128,17 +139,14 @@ async function nextCard() {
   const [list, start] = [document.querySelector(".picklist"), performance.now()];
   list.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowDown", bubbles: true }));
   const chosen = () => `Delivery ${list.getAttribute("aria-activedescendant")?.slice("row-".length)} `;
-  do await new Promise((resolve) => globalThis.setTimeout(resolve, 1));
-  while (
-    list.hasAttribute("aria-activedescendant") &&
-    !document.querySelector(".heading p")?.textContent.startsWith(chosen())
-  );
-  await globalThis.painted();
+  const isOpen = () => document.querySelector(".heading p")?.textContent.startsWith(chosen());
+  await globalThis.painted(() => !list.hasAttribute("aria-activedescendant") || isOpen());
   return Math.round(performance.now() - start);
 }
 
 async function inTheWindow(card) {
   command("import", product.archive("large.jsonl", largeOrders()));
+  await yardstick();
   const window = await Window.open(product);
   const shows = (words, selector) => window.explain(window.evaluate(drawn, selector, words, 0));
   async function step(what, act, words, selector) {
@@ -149,7 +157,11 @@ async function inTheWindow(card) {
     const ms = await window.explain(window.evaluate(() => globalThis.watch));
     say(`window: ${what}`, `${ms.toFixed(0).padStart(6)} ms`);
   }
-  const search = (query) => () => window.evaluate(submit, query);
+  const search = (query) => async () => {
+    await window.evaluate(() => document.querySelector("#search").focus());
+    await setTimeout(300);
+    await window.evaluate(submit, query);
+  };
   async function browse(what, work) {
     let isBusy = true;
     work.then(() => (isBusy = false));

@@ -144,7 +144,8 @@ CREATE TRIGGER history_is_not_cut BEFORE DELETE ON history BEGIN SELECT RAISE(AB
 CREATE TABLE term (packed INTEGER PRIMARY KEY);
 
 -- A hash of each verified shop, topic and event id, and one of its webhook id, which is null once there are two.
-CREATE TABLE event (token INTEGER PRIMARY KEY, webhook INTEGER);
+-- `sole` is its delivery, while it has only one.
+CREATE TABLE event (token INTEGER PRIMARY KEY, webhook INTEGER, sole INTEGER);
 
 -- The ledger.
 

@@ -1,14 +1,14 @@
 //! The index that finds deliveries by an id, a name or an address.
 //!
 //! An entry is one integer: the high bits of the delivery's number, a 32-bit hash of the term, and the number's low
-//! bits. New entries thus fall among those of the last 65,536 deliveries, which keeps the cost of a write flat as the
-//! workspace grows, and a lookup takes one probe for each 65,536. Hashes collide, so callers check what they find.
+//! bits. New entries thus fall among those of the last 16,384 deliveries, which keeps the cost of a write flat as the
+//! workspace grows, and a lookup takes one probe for each 16,384. Hashes collide, so callers check what they find.
 
 use hookproof_core::{DeliveryId, card::Card, digest::Digest};
 
 use crate::{Result, Store, Writer};
 
-const LOW_BITS: u32 = 16;
+const LOW_BITS: u32 = 14;
 const LOW: i64 = (1 << LOW_BITS) - 1;
 
 /// Blind to case and to a leading `#`. A composite id is found by its first part.

@@ -47,19 +47,23 @@ impl Writer<'_> {
         entries.sort_unstable_by_key(|(entry, _)| *entry);
         let mut doubled = Vec::new();
         for ((token, webhook), card) in &entries {
-            if self.run("INSERT OR IGNORE INTO event VALUES (?, ?)", params![token, webhook])? > 0 {
+            if self.run("INSERT OR IGNORE INTO event VALUES (?, ?, ?)", params![token, webhook, card.id])? > 0 {
                 continue;
             }
-            match self.one::<Option<i32>>("SELECT webhook FROM event WHERE token = ?", [token])? {
-                Some(first) if first == *webhook => continue,
+            let sql = "SELECT webhook, sole FROM event WHERE token = ?";
+            let (first, sole): (Option<i32>, Option<DeliveryId>) =
+                self.first(sql, [token], |row| Ok(row.try_into()?))?.unwrap_or_default();
+            let still = first.filter(|first| first == webhook);
+            self.run("UPDATE event SET webhook = ?, sole = NULL WHERE token = ?", params![still, token])?;
+            if still.is_none() {
+                doubled.push(card.id);
                 // The earlier ones are looked up once, so the cost stays flat however often an event id is used.
-                Some(_) => {
-                    self.run("UPDATE event SET webhook = NULL WHERE token = ?", [token])?;
-                    doubled.extend(self.twins(card)?);
-                }
-                None => {}
+                doubled.extend(if first.is_some() && sole.is_none() {
+                    self.twins(card)?
+                } else {
+                    Vec::from_iter(sole)
+                });
             }
-            doubled.push(card.id);
         }
         doubled.sort_unstable();
         for (_, card) in entries.into_iter().filter(|(_, card)| doubled.binary_search(&card.id).is_ok()) {

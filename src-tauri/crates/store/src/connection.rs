@@ -76,7 +76,7 @@ impl Store {
             named_at: Cell::default(),
         };
         store.connection.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;  PRAGMA secure_delete = FAST;
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST;
              PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 67108864;",
         )?;
         search::add_functions(&store.connection)?;

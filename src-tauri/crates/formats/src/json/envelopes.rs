@@ -10,7 +10,6 @@ use hookproof_core::{
     message::{Attribute, Message, Queue, data_digest},
     wrapping,
 };
-
 use serde::Deserialize;
 
 use super::{Around, read_headers};

@@ -119,6 +119,25 @@ pub fn first_review(bench: &Workbench, store: &Store, run: i64) -> Result<Vec<Ba
     })
 }
 
+/// What becomes of an item of a batch, given how it would stand if it were new.
+fn carried_on(store: &Store, batch: i64, old: &BatchItem, new: BatchItem) -> Result<BatchItem> {
+    use ItemStatus::*;
+    Ok(match (old.status, new.status) {
+        (HandedOff | Acknowledged | Unknown, _) => match sequel_of(store, batch, old.delivery)? {
+            Outcome::Failed => {
+                BatchItem { status: FailedAgain, reason: "a copy failed after it was requeued".into(), ..old.clone() }
+            }
+            Outcome::Succeeded => BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new },
+            _ if old.status != HandedOff => old.clone(),
+            _ if new.ground == Ground::Succeeded => BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new },
+            _ => BatchItem { status: HandedOff, waiver: old.waiver.clone(), ..new },
+        },
+        (Approved, Ready | Included) => BatchItem { status: Approved, ..new },
+        (Approved, _) => BatchItem { status: Lapsed, ..new },
+        _ => new,
+    })
+}
+
 /// Takes out of a batch the items that no longer stand, and notes the results that have come back for requeued ones.
 /// Gives the claims of those that are left.
 pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<HashMap<Token, DeliveryId>> {
@@ -139,24 +158,7 @@ pub fn review_again(bench: &Workbench, store: &Store, batch: &Batch) -> Result<H
             |item| item.delivery,
             |revision, old, read| {
                 let new = revision.review(revision.replayed(batch, &old)?, read, Some(&old))?;
-                let new = match (old.status, new.status) {
-                    (HandedOff | Acknowledged | Unknown, _) => match sequel_of(store, batch.batch, old.delivery)? {
-                        Outcome::Failed => BatchItem {
-                            status: FailedAgain,
-                            reason: "a copy failed after it was requeued".into(),
-                            ..old.clone()
-                        },
-                        Outcome::Succeeded => BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new },
-                        _ if old.status != HandedOff => old.clone(),
-                        _ if new.ground == Ground::Succeeded => {
-                            BatchItem { status: Succeeded, waiver: old.waiver.clone(), ..new }
-                        }
-                        _ => BatchItem { status: HandedOff, waiver: old.waiver.clone(), ..new },
-                    },
-                    (Approved, Ready | Included) => BatchItem { status: Approved, ..new },
-                    (Approved, _) => BatchItem { status: Lapsed, ..new },
-                    _ => new,
-                };
+                let new = carried_on(store, batch.batch, &old, new)?;
                 changed.extend(Some(new).filter(|new| *new != old));
                 Ok(())
             },

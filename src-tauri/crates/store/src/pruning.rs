@@ -45,7 +45,7 @@ impl Store {
 
     /// Each receipt that no key has verified and whose body is held, with the bytes that it takes.
     pub fn unverified_receipts(&self) -> Result<Vec<(DeliveryId, i64)>> {
-        let sql = "SELECT d.id, length(c.packed) + length(concat(d.webhook_id, d.event_id, d.label, d.object_id, d.parent_id))
+        let sql = "SELECT d.id, length(c.sieve) + length(c.packed) + length(concat(d.webhook_id, d.event_id, d.label, d.object_id, d.parent_id))
                      + (SELECT coalesce(sum(length(text)), 0) FROM name WHERE id IN (d.shop, d.topic))
                    FROM delivery d JOIN content c ON c.delivery = d.id WHERE d.source IS NULL AND d.key IS NULL
                      AND d.id IN (SELECT id FROM delivery WHERE unusual AND state = ? UNION SELECT delivery FROM queue WHERE lane = 0)";

@@ -26,7 +26,7 @@ use ts_rs::TS;
 pub use crate::context::secret_in;
 use crate::{
     Code, Error, Job, Phase, Result, Workbench,
-    bench::{find_capture, find_card, log, now},
+    bench::{find_capture, find_card, log, now, parse_query},
     import::{Arrival, Importing, Survey},
 };
 
@@ -269,8 +269,10 @@ fn keep_recovered(importing: &mut Importing, recovered: Vec<(DeliveryId, Capture
 impl Workbench {
     /// Diagnoses each matching delivery whose signature is a mismatch, and keeps all that can be recovered.
     pub fn recover(&self, query: &str, job: &Job) -> Result<RecoveryReport> {
-        let query = self.search(&format!("sig:mismatch {query}"), job)?;
+        parse_query(query)?;
         let (mut importing, store) = (Importing::begin(self, job)?, self.store()?);
+        // Beginning tries new keys, which can make more mismatches, so the search comes after it.
+        let query = self.search(&format!("sig:mismatch {query}"), job)?;
         let (context, mut report) = (importing.context.clone(), RecoveryReport::default());
         let (mut ids, mut orders) = (Vec::new(), HashMap::new());
         store.each_card(&query, Order::Trigger, None, |card| -> Result<()> {

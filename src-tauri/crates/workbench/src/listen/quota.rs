@@ -60,7 +60,9 @@ impl Unverified {
         let claims = [&card.shop, &card.topic, &card.webhook_id, &card.event_id, &card.label].into_iter().flatten();
         let ids = [&card.object, &card.parent].into_iter().flatten().map(|object| &object.id);
         self.requests += 1;
-        self.bytes += prepared.packed.frame.len() + claims.chain(ids).map(String::len).sum::<usize>();
+        self.bytes += prepared.packed.frame.len()
+            + prepared.packed.sieve.len()
+            + claims.chain(ids).map(String::len).sum::<usize>();
         true
     }
 

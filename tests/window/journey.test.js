@@ -111,6 +111,8 @@ test("from a key in the keychain to an exported batch", async (t) => {
   await window.click("Run 1");
 
   await window.click("Review batch of 1");
+  // The run lists the same orders, until the batch takes its place.
+  await window.sees("Batch 1: 1 delivery");
   await window.click("#1040");
   await window.sees("Held The order has a refund", "[aria-label=Outcome]");
   await window.click("app/uninstalled");

@@ -74,10 +74,14 @@ interface Options {
   refetchInterval?: number;
 }
 
+const reading = <N extends Name>(command: N, args: Args<N>) => ({
+  queryKey: [command, args],
+  queryFn: ({ signal }: { signal: AbortSignal }) => call(command, args, { signal }),
+});
+
 export function useCall<N extends Name>(command: N, args: Args<N>, { keep, ...options }: Options = {}) {
   return useQuery<Result<N>>({
-    queryKey: [command, args],
-    queryFn: ({ signal }) => call(command, args, { signal }),
+    ...reading(command, args),
     ...(keep && { placeholderData: keepPreviousData }),
     ...options,
   });
@@ -86,8 +90,7 @@ export function useCall<N extends Name>(command: N, args: Args<N>, { keep, ...op
 /** Asks now what a part that has yet to be drawn will ask, so that it is drawn whole at once. */
 export function useAhead<N extends Name>(command: N, args: Args<N> | false) {
   useQuery({
-    queryKey: [command, args],
-    queryFn: args ? ({ signal }) => call(command, args, { signal }) : skipToken,
+    ...(args ? reading(command, args) : { queryKey: [command], queryFn: skipToken }),
     notifyOnChangeProps: [],
   });
 }

@@ -29,6 +29,10 @@ impl Store {
         self.one("SELECT count(*) FROM queue WHERE lane = ?", [lane as u8])
     }
 
+    pub fn is_all_judged(&self) -> Result<bool> {
+        self.one("SELECT NOT EXISTS (SELECT * FROM queue)", [])
+    }
+
     pub fn has_queued(&self, lane: Lane) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT * FROM queue WHERE lane = ?)", [lane as u8])
     }

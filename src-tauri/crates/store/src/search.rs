@@ -1,6 +1,6 @@
 //! A parsed query as SQL. Users' text only ever travels as a parameter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use hookproof_core::{
     DeliveryId,
@@ -14,7 +14,6 @@ use hookproof_core::{
     version::VersionDecision,
     vocabulary::Word,
 };
-
 use rusqlite::{Connection, ToSql, functions::FunctionFlags, params_from_iter, types::Value};
 
 use crate::{
@@ -122,10 +121,6 @@ impl Filter<'_> {
         Ok(self.among(&self.store.deliveries_with(term)?))
     }
 
-    fn is_all_judged(&self) -> Result<bool> {
-        self.store.one("SELECT NOT EXISTS (SELECT * FROM queue)", [])
-    }
-
     fn in_content(text: &str) -> String {
         format!(
             "EXISTS (SELECT * FROM content WHERE delivery = d.id AND may_hold({text}, sieve) AND found_packed({text}, packed))"
@@ -136,7 +131,7 @@ impl Filter<'_> {
         Ok(match test {
             Test::Shop(glob) => self.named_like("shop", glob)?,
             Test::Topic(glob) => self.named_like("topic", glob)?,
-            Test::State(word) if word.is_pending() && self.is_all_judged()? => "0".into(),
+            Test::State(word) if word.is_pending() && self.store.is_all_judged()? => "0".into(),
             Test::State(word) => format!("d.state = {}", word.code()),
             Test::Signature(word) => format!("d.signature = {}", word.code()),
             Test::Dedup(word) => format!("d.dedup = {}", word.code()),
@@ -209,7 +204,7 @@ impl Filter<'_> {
     fn term(&mut self, term: &Term) -> Result<String> {
         let tests: Vec<_> = term.any_of.iter().map(|test| self.test(test)).collect::<Result<_>>()?;
         let (any, rarity) = if term.negated {
-            let is_rare = term.any_of.iter().any(is_usual) && self.is_all_judged()?;
+            let is_rare = term.any_of.iter().any(is_usual) && self.store.is_all_judged()?;
             (format!("NOT coalesce({}, 0)", any_of(&tests)), if is_rare { Rarity::Unusual } else { Rarity::Any })
         } else {
             (any_of(&tests), term.any_of.iter().map(rarity).min().unwrap_or(Rarity::Any))
@@ -287,7 +282,7 @@ impl Store {
         self.each(&sql, params_from_iter(filter.values), visit)
     }
 
-    pub(crate) fn select<E: From<Error>>(
+    fn select<E: From<Error>>(
         &self,
         columns: &str,
         (query, order, limit): (&Query, Order, Option<u32>),
@@ -326,6 +321,24 @@ impl Store {
     pub fn first_ids(&self, query: &Query, order: Order, limit: Option<u32>) -> Result<Vec<DeliveryId>> {
         let mut ids = Vec::new();
         self.select("d.id", (query, order, limit), |row| row.get(0).map(|id| ids.push(id)).map_err(Error::from))?;
+        Ok(ids)
+    }
+
+    /// The newest matches of each topic and API version, `most` of each.
+    pub fn samples(&self, query: &Query, most: u64) -> Result<Vec<DeliveryId>> {
+        let (mut ids, mut taken) = (Vec::new(), HashMap::<(Option<i64>, Option<i64>), u64>::new());
+        self.select(
+            "d.id, d.topic, d.api_version",
+            (query, Order::Arrival { after: None }, None),
+            |row| -> Result<()> {
+                let taken = taken.entry((row.get(1)?, row.get(2)?)).or_default();
+                *taken += 1;
+                if *taken <= most {
+                    ids.push(row.get(0)?);
+                }
+                Ok(())
+            },
+        )?;
         Ok(ids)
     }
 

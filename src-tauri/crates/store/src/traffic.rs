@@ -1,10 +1,10 @@
 //! Deliveries in brief, for the health charts and for the register of subscriptions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use hookproof_core::{DeliveryId, health::Sample, query::Query, time::Timestamp};
 
-use crate::{Order, Result, Store, Writer, values::Columns};
+use crate::{Result, Store, Writer, values::Columns};
 
 /// A [`Sample`], and what tells the streams of verified deliveries apart.
 pub struct Brief {
@@ -90,24 +90,6 @@ impl Store {
             visit(&Brief { id, sample, api_version: some(route & 0xffff_ffff), address: some(route >> 32) });
             Ok(())
         })
-    }
-
-    /// The newest matches of each topic and API version, `most` of each.
-    pub fn samples(&self, query: &Query, most: u64) -> Result<Vec<DeliveryId>> {
-        let (mut ids, mut taken) = (Vec::new(), HashMap::<(Option<i64>, Option<i64>), u64>::new());
-        self.select(
-            "d.id, d.topic, d.api_version",
-            (query, Order::Arrival { after: None }, None),
-            |row| -> Result<()> {
-                let taken = taken.entry((row.get(1)?, row.get(2)?)).or_default();
-                *taken += 1;
-                if *taken <= most {
-                    ids.push(row.get(0)?);
-                }
-                Ok(())
-            },
-        )?;
-        Ok(ids)
     }
 
     /// The lowest and the highest number of the deliveries that arrived in this time.

@@ -169,6 +169,30 @@ impl Arrival {
     }
 }
 
+/// An entry for the survey and, if it is a delivery, what is to be archived of it.
+struct Opened {
+    file: Arc<str>,
+    line: i64,
+    entry: Entry,
+    arrival: Option<Arrival>,
+}
+
+/// A body goes from its record to its frame in one go, while it is in this core's cache.
+fn open(piece: Piece, options: &ImportOptions, context: &Context) -> Vec<Opened> {
+    let (file, line) = (piece.file.clone(), piece.line);
+    let arrive = |capture: &mut Capture| {
+        if options.as_dead_letters && capture.outcome() == Outcome::Unknown {
+            capture.error = Some("imported as a dead letter".into());
+        }
+        let arrival = Arrival::new(file.clone(), line, capture, context);
+        // The survey needs neither.
+        (capture.body, capture.headers) = Default::default();
+        arrival
+    };
+    let opened = |mut entry: Entry| Opened { arrival: entry.capture().map(arrive), file: file.clone(), line, entry };
+    piece.open().into_iter().map(opened).collect()
+}
+
 /// An import under way. Nothing else judges its deliveries until it is finished.
 pub(crate) struct Importing<'a> {
     bench: &'a Workbench,
@@ -273,26 +297,9 @@ impl Workbench {
         let (mut importing, read) = (Importing::begin(self, job)?, AtomicU64::new(0));
         let (mut survey, mut brought, context) = (Survey::default(), Vec::new(), importing.context.clone());
 
-        // A body goes from its record to its frame on one core, while it is in that core's cache.
-        let open = |piece: Piece| {
-            let (file, line) = (piece.file.clone(), piece.line);
-            let arrive = |mut entry: Entry| {
-                let arrival = entry.capture().map(|capture| {
-                    if options.as_dead_letters && capture.outcome() == Outcome::Unknown {
-                        capture.error = Some("imported as a dead letter".into());
-                    }
-                    let arrival = Arrival::new(file.clone(), line, capture, &context);
-                    (capture.body, capture.headers) = Default::default();
-                    arrival
-                });
-                (file.clone(), line, entry, arrival)
-            };
-            piece.open().into_iter().map(arrive).collect::<Vec<_>>()
-        };
         let mut prepare = |pieces: Vec<Piece>| -> Vec<Arrival> {
-            let opened: Vec<_> = pieces.into_par_iter().map(open).collect();
-            let noted =
-                |(file, line, entry, arrival): (Arc<str>, _, _, _)| survey.take(&file, line, entry).and(arrival);
+            let opened: Vec<_> = pieces.into_par_iter().map(|piece| open(piece, options, &context)).collect();
+            let noted = |Opened { file, line, entry, arrival }| survey.take(&file, line, entry).and(arrival);
             opened.into_iter().flatten().filter_map(noted).collect()
         };
         let produce = |send: &dyn Fn(Vec<Arrival>) -> bool| {

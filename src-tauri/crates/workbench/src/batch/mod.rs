@@ -14,7 +14,7 @@ pub use export::{ExportFormat, ExportOptions, ExportReport};
 pub use folder::Verification;
 use hookproof_core::{DeliveryId, card::Card, explain::Explained, state::State};
 use hookproof_store::{
-    Lane, Store,
+    Store,
     batches::{Approval, Batch, BatchItem, ItemStatus, Tally},
 };
 pub use manifest::Listed;
@@ -106,7 +106,7 @@ impl Workbench {
         let (_batching, store) = (self.lock(BATCH_LOCK)?, self.store()?);
         let found = find_batch(&store, batch)?;
         let evidence = [store.last_delivery()?, store.last_act()?, store.epoch()?];
-        let is_judged = !store.has_queued(Lane::Live)? && !store.has_queued(Lane::Imported)?;
+        let is_judged = store.is_all_judged()?;
         // A send reviews each item itself, and a long review here would hold it up.
         if reserved::lock_sending(self, &store, &found)?.is_some()
             && self.0.reviewed.lock().get(&batch) != Some(&evidence)
